@@ -1,0 +1,1 @@
+"""The problem itself: attacks, risks, argument checks and result types."""

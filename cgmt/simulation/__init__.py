@@ -1,0 +1,1 @@
+"""Real training on random data, to check the theory against."""

@@ -1,0 +1,1 @@
+"""The cgmt command line."""
