@@ -1,0 +1,1 @@
+"""Adversarial training on finite data, certified by a duality gap."""

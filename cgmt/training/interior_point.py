@@ -1,0 +1,137 @@
+"""The robust solver: Mehrotra's primal-dual interior-point method.
+
+It joins a loss (the rows) to a norm (the cone). Each reduces itself to a diagonal and a vector, so
+a step costs one weighted Gram matrix of the smaller side, whatever the conditioning of the data.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cgmt.model.arguments import Array
+from cgmt.training.active_set import Guess
+from cgmt.training.cones import L1Cone, L2Cone
+from cgmt.training.linalg import Cholesky, add_to_diagonal, gram
+from cgmt.training.problem import Problem
+
+Cone: TypeAlias = L1Cone | L2Cone
+# `SquaredRows` shows the interface.
+Rows: TypeAlias = Any
+
+_MAX_STEPS = 100
+
+
+def approach(
+    problem: Problem, eps: float, loss: Callable[[Array, int], Rows]
+) -> Iterator[tuple[float, Guess]]:
+    """Yield each iterate with its estimated gap, for as long as the method makes progress."""
+    A, p = problem.design, problem.p
+    # One second-order cone would count as one pair among 2n. A heavier weight keeps it off its surface.
+    degree = 2 * p if problem.attack == "linf" else max(problem.n // 4, 1)
+    rows = loss(problem.y, degree)
+    start = p, rows.start_shift / eps, eps * rows.point()[1]
+    cone: Cone = L1Cone(*start) if problem.attack == "linf" else L2Cone(*start, degree)
+    offset = np.zeros(int(problem.intercept))
+
+    for _ in range(_MAX_STEPS):
+        (coef, bound, slope), (dual, total, value) = cone.point(), rows.point()
+        rows.linearise(A @ np.append(coef, offset), eps * bound)
+        cone.linearise()
+        duality = float(np.vdot(rows.primal, rows.dual) + np.vdot(cone.primal, cone.dual))
+        if not np.isfinite(duality + cone.softness + rows.compliance.sum()) or duality < 1e-16 * value:
+            return
+        newton = _newton_solver(problem, eps, rows, cone)
+        column_residual = np.append(slope, 0 * offset) - dual @ A
+        penalty_residual = eps * total - cone.penalty
+
+        level, row_trial, cone_trial = 0.0, None, None
+        for is_trial in (True, False):
+            row_offset, total_offset = rows.aim(level, row_trial)
+            slope_offset, bound_offset = cone.aim(level, cone_trial)
+            column_offset = column_residual + np.append(slope_offset, 0 * offset)
+            d_dual, d_coef, d_shift, d_penalty = newton(
+                row_offset, column_offset, bound_offset, penalty_residual + eps * total_offset
+            )
+            row_trial, cone_trial = rows.step(d_dual, d_shift), cone.step(d_coef[:p], d_penalty)
+            reach = min(rows.reach(row_trial), cone.reach(cone_trial))
+            if is_trial:
+                guess = Guess(
+                    np.append(cone.rounded(cone_trial), offset), dual, rows.residual_signs(row_trial)
+                )
+                yield duality / value, guess
+                level = max((1 - min(reach, 1)) ** 3, 1e-4) * duality / (rows.degree + cone.degree)
+        stride = min(1.0, 0.99 * reach)
+        if not stride > 1e-8:
+            return
+        for side, change in ((rows, row_trial), (cone, cone_trial)):
+            side.primal, side.dual = side.primal + stride * change[0], side.dual + stride * change[1]
+        offset, cone.penalty = offset + stride * d_coef[p:], cone.penalty + stride * d_penalty
+
+
+def _newton_solver(
+    problem: Problem, eps: float, rows: Rows, cone: Cone
+) -> Callable[[Array, Array, float, float], tuple[Array, Array, float, float]]:
+    """Factor the Newton system. The solver takes its four right sides and gives Δu, Δθ, εΔt and Δλ."""
+    A, D, signs = problem.design, rows.compliance, rows.signs
+    C, direction = np.zeros((2, A.shape[1]))
+    C[: problem.p], direction[: problem.p] = cone.curvature, cone.direction
+    solve = _saddle_solver(problem, D, C)
+    by_shift, by_pull = solve(signs, 0 * C), solve(0 * D, direction)
+    (sign_shift, along_shift), (sign_pull, along_pull) = (
+        (signs @ dual, direction @ coef) for dual, coef in (by_shift, by_pull)
+    )
+    # The coupling through t leaves three scalars: εΔt, Δλ − κm, and Δλ.
+    border = [
+        [1 - eps * along_shift, -eps * along_pull, eps * cone.softness],
+        [cone.kappa * along_shift, 1 + cone.kappa * along_pull, -1],
+        [-eps * (sign_shift + rows.stiffness), -eps * sign_pull, 1],
+    ]
+
+    def once(row: Array, column: Array, bound: float, penalty: float) -> tuple[Array, Array, Array]:
+        dual, coef = solve(row, column)
+        along = direction @ coef
+        right = [eps * (along + bound), -cone.kappa * along, penalty + eps * (signs @ dual)]
+        shift, pull, _ = scalars = np.linalg.solve(border, right)
+        return (
+            dual + shift * by_shift[0] + pull * by_pull[0],
+            coef + shift * by_shift[1] + pull * by_pull[1],
+            scalars,
+        )
+
+    def refined(row: Array, column: Array, bound: float, penalty: float) -> tuple[Array, Array, float, float]:
+        dual, coef, (shift, _, weight) = once(row, column, bound, penalty)
+        along = direction @ coef
+        more_dual, more_coef, (more_shift, _, more_weight) = once(
+            row - D * dual - A @ coef + signs * shift,
+            column - dual @ A + C * coef + direction * (weight - cone.kappa * along),
+            bound + along - cone.softness * weight - shift / eps,
+            penalty + eps * (signs @ dual + rows.stiffness * shift) - weight,
+        )
+        return dual + more_dual, coef + more_coef, shift + more_shift, weight + more_weight
+
+    return refined
+
+
+def _saddle_solver(problem: Problem, D: Array, C: Array) -> Callable[[Array, Array], tuple[Array, Array]]:
+    """Solve  D·u + Aθ = a,  Aᵀu − C·θ = b  through the smaller of the two Gram matrices."""
+    A = problem.design
+    if problem.n >= problem.p:
+        factor = Cholesky(add_to_diagonal(gram(A, 1 / D), C))
+
+        def by_columns(a: Array, b: Array) -> tuple[Array, Array]:
+            coef = factor.solve((a / D) @ A - b)
+            return (a - A @ coef) / D, coef
+
+        return by_columns
+
+    # The intercept has no curvature. It gets a little less than any column, and refinement undoes that.
+    loosest = (problem.column_squares / C[: problem.p]).max() / problem.n
+    freedom = np.append(1 / C[: problem.p], np.full(int(problem.intercept), 1e3 * max(loosest, D.max())))
+    factor = Cholesky(add_to_diagonal(gram(A.T, freedom), D))
+
+    def by_rows(a: Array, b: Array) -> tuple[Array, Array]:
+        dual = factor.solve(a + A @ (freedom * b))
+        return dual, freedom * (dual @ A - b)
+
+    return by_rows

@@ -1,0 +1,72 @@
+"""The dense kernels that the solvers share."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from cgmt.model.arguments import Array
+
+ROUNDING = float(np.finfo(np.float64).eps)
+_BLOCK_ENTRIES = 1 << 20
+
+
+def gram(A: Array, weights: Array | None = None) -> Array:
+    """Aᵀ·diag(weights)·A, without a weighted copy of all of A."""
+    if weights is None:
+        return A.T @ A
+    rows = max(_BLOCK_ENTRIES // A.shape[1], 512)
+    total: Array | None = None
+    for start in range(0, len(A), rows):
+        block = A[start : start + rows] * np.sqrt(weights[start : start + rows, None])
+        total = block.T @ block if total is None else np.add(total, block.T @ block, out=total)
+    assert total is not None
+    return total
+
+
+def add_to_diagonal(matrix: Array, values: Array | float) -> Array:
+    np.einsum("ii->i", matrix)[:] += values
+    return matrix
+
+
+class Cholesky:
+    """A pivoted factor of a positive semidefinite matrix, which it overwrites.
+
+    Variables that depend on the others to within rounding are left at zero, so repeated rows and
+    columns need no special care. The matrix is scaled to a unit diagonal, so their units do not matter.
+    """
+
+    def __init__(self, matrix: Array) -> None:
+        diagonal = np.diagonal(matrix)
+        scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, np.inf))
+        matrix *= scale
+        matrix *= scale[:, None]
+        factor, pivots, rank, _ = lapack.dpstrf(matrix.T, lower=1, overwrite_a=1, tol=8 * ROUNDING)
+        self.size, self.rank = len(matrix), int(rank)
+        self._kept = pivots[:rank] - 1
+        self._scale = scale[self._kept]
+        self._factor = np.asfortranarray(factor[:rank, :rank])
+
+    @property
+    def least_pivot(self) -> float:
+        """About the reciprocal of the scaled matrix's condition number."""
+        return float(self._factor[-1, -1] ** 2) if self.rank else 0.0
+
+    def half_solve(self, right: Array) -> Array:
+        """L⁻¹·right, for a vector or for each row of a matrix."""
+        return self._triangular(right[..., self._kept] * self._scale, transposed=False)
+
+    def solve(self, right: Array) -> Array:
+        """The solution for a vector, or for each row of a matrix."""
+        solution = np.zeros_like(right)
+        solution[..., self._kept] = self._triangular(self.half_solve(right), transposed=True) * self._scale
+        return solution
+
+    def _triangular(self, right: Array, transposed: bool) -> Array:
+        solve: Callable[..., Array] = blas.dtrsv
+        if right.size == 0:
+            return right
+        if right.ndim == 1:
+            return solve(self._factor, right, lower=1, trans=transposed)
+        solve = blas.dtrsm
+        return solve(1.0, self._factor, right.T, lower=1, trans_a=transposed).T

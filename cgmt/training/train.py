@@ -1,0 +1,78 @@
+"""Adversarial training at one radius."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cgmt.model.arguments import Array, scalar
+from cgmt.model.errors import ArgumentError
+from cgmt.model.results import DETAIL, Result
+from cgmt.training.certificate import Solution
+from cgmt.training.interpolation import unattacked_fit
+from cgmt.training.problem import Problem, Units, prepare
+from cgmt.training.solve import solve_radii
+
+DEFAULT_TOL = 1e-8
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fit(Result):
+    """Trained coefficients, and the `dual` vector which proves that `objective` is within `gap` of the least.
+
+    `rounding_gap` is what the computed gap has in addition because of floating point. It is zero
+    unless the radius is so small that the objective nears the rounding error of the residuals.
+    """
+
+    eps: float
+    attack: str
+    coef: Array = field(metadata=DETAIL)
+    intercept: float
+    objective: float
+    dual: Array = field(metadata=DETAIL)
+    gap: float
+    rounding_gap: float
+
+
+def train(
+    X: ArrayLike,
+    y: ArrayLike,
+    eps: float,
+    *,
+    attack: str = "l2",
+    intercept: bool = False,
+    tol: float = DEFAULT_TOL,
+) -> Fit:
+    """Minimise (1/2n)·Σ(|yᵢ − xᵢᵀθ − b| + ε‖θ‖*)², to a relative duality gap of `tol`.
+
+    ‖·‖* is ℓ2 for `attack="l2"` and ℓ1 for `"linf"`. The intercept b is neither attacked nor
+    penalised. `eps=0` gives least squares, of minimum ‖θ‖* where that is not unique.
+    """
+    radius, tol = scalar("eps", eps), checked_tol(tol)
+    return next(fits(*prepare(X, y, attack, intercept), np.array([radius]), tol))
+
+
+def checked_tol(tol: float) -> float:
+    if not 1e-14 <= scalar("tol", tol) < 1:
+        raise ArgumentError("tol", f"must be from 1e-14 to below 1, got {tol:g}")
+    return float(tol)
+
+
+def fits(problem: Problem, units: Units, radii: Array, tol: float) -> Iterator[Fit]:
+    """A fit for each of the radii, which descend."""
+    scaled = radii / units.x_scale
+    # Smaller radii would underflow when squared, and change no digit of the fit.
+    attacked = scaled > 1e-60 * problem.zero_threshold
+    for eps, solution in zip(radii[attacked], solve_radii(problem, scaled[attacked], tol), strict=True):
+        yield in_user_units(solution, eps, problem.attack, units)
+    if not attacked.all():
+        solution = unattacked_fit(problem, tol)
+        for eps in radii[~attacked]:
+            yield in_user_units(solution, eps, problem.attack, units)
+
+
+def in_user_units(solution: Solution, eps: float, attack: str, units: Units) -> Fit:
+    coef, offset = units.coefficients(solution.coef)
+    value, dual = solution.objective * units.y_scale * units.y_scale, solution.dual * units.y_scale
+    return Fit(float(eps), attack, coef, float(offset), value, dual, solution.gap, solution.rounding)
