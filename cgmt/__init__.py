@@ -9,6 +9,8 @@ __version__ = "0.1.0"
 _NAMES_BY_MODULE = {
     "model.errors": ["ConvergenceError"],
     "model.risks": ["risks"],
+    "simulation.compare": ["compare"],
+    "simulation.simulate": ["simulate"],
     "theory.isotropic": ["recovery_radius", "small_eps_slope", "zero_radius"],
     "theory.pareto": ["pareto"],
     "theory.predict": ["predict"],
@@ -17,7 +19,21 @@ _NAMES_BY_MODULE = {
 }
 _MODULE_BY_NAME = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from cgmt import plots as plots
+    from cgmt.model.errors import ConvergenceError as ConvergenceError
+    from cgmt.model.risks import risks as risks
+    from cgmt.simulation.compare import compare as compare
+    from cgmt.simulation.simulate import simulate as simulate
+    from cgmt.theory.isotropic import recovery_radius as recovery_radius
+    from cgmt.theory.isotropic import small_eps_slope as small_eps_slope
+    from cgmt.theory.isotropic import zero_radius as zero_radius
+    from cgmt.theory.pareto import pareto as pareto
+    from cgmt.theory.predict import predict as predict
+    from cgmt.theory.saddle import saddle as saddle
+    from cgmt.training.train import train as train
+else:
+    __all__ = sorted(_MODULE_BY_NAME)
 
     def __getattr__(name: str) -> Any:
         if name == "plots":

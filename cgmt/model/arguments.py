@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Collection
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -67,13 +68,13 @@ def scalar(name: str, value: Any) -> float:
 def broadcast(exact: bool = False, /, **arguments: Any) -> list[Real]:
     """Check each argument; return all floats, or all arrays of one shape.
 
-    With `exact`, the values are Decimals read from the arguments' text, so that "0.1" is one tenth.
+    With `exact`, the values are Decimals read from the arguments' text, so that "0.1" is one tenth,
+    and Fractions stay Fractions.
     """
     values = [nonnegative(name, value) for name, value in arguments.items()]
     all_scalar = all(type(value) is float for value in values)
     if exact:
-        to_decimal = np.frompyfunc(lambda number: Decimal(str(number)), 1, 1)
-        values = [to_decimal(np.asarray(value, dtype=object)) for value in arguments.values()]
+        values = [np.frompyfunc(_as_typed, 1, 1)(np.asarray(value, dtype=object)) for value in arguments.values()]
     if all_scalar:
         return values
     shapes = {name: np.shape(value) for name, value in zip(arguments, values, strict=True) if np.ndim(value)}
@@ -83,6 +84,10 @@ def broadcast(exact: bool = False, /, **arguments: Any) -> list[Real]:
         raise ArgumentError(" and ".join(shapes), f"must broadcast together, got shapes {shapes}") from None
     check_size(" and ".join(shapes), math.prod(shape), MAX_POINTS)
     return [np.broadcast_to(value, shape) for value in values]
+
+
+def _as_typed(number: Any) -> Decimal | Fraction:
+    return number if isinstance(number, Fraction) else Decimal(str(number).removesuffix(".0"))
 
 
 def check_size(name: str, points: int, limit: int) -> None:

@@ -8,10 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cgmt.model.arguments import Real
-from cgmt.model.tables import Columns, format_table, row_count
+from cgmt.model.tables import Columns, format_table, records, row_count
 
 # Metadata of a field that is not a table column, such as a coefficient vector.
-DETAIL = {"detail": True}
+DETAIL = {"column": "never"}
+# Metadata of a field that only some models have, and that is None for the others.
+IF_SET = {"column": "if set"}
 _ROWS_SHOWN = 40
 
 
@@ -20,20 +22,18 @@ class Result:
     figures: ClassVar[int] = 12
 
     def columns(self) -> Columns:
-        """One flat array per field, with a row per setting. Fields that are None throughout stay."""
+        """One flat array per field, with a row per setting."""
         values = {
             field.name: getattr(self, field.name)
             for field in dataclasses.fields(self)
-            if "detail" not in field.metadata
+            if field.metadata != DETAIL and not (field.metadata == IF_SET and getattr(self, field.name) is None)
         }
         shape = np.broadcast_shapes(*map(np.shape, values.values()))
         return {name: _flatten(value, shape) for name, value in values.items()}
 
     def rows(self) -> list[dict[str, Any]]:
         """A flat record per setting, as `pandas.DataFrame` takes them."""
-        columns = self.columns()
-        lists = [column.tolist() for column in columns.values()]
-        return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
+        return records(self.columns())
 
     def __repr__(self) -> str:
         columns = self.columns()

@@ -1,8 +1,11 @@
-"""Columns of values as an aligned text table or as CSV."""
+"""Columns of values as an aligned text table, as CSV or as JSON."""
 
-import csv
-from collections.abc import Iterator, Mapping
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
+from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, TextIO, TypeAlias
 
 import numpy as np
@@ -28,7 +31,7 @@ def format_value(name: str, value: Any, figures: int) -> str:
     if value is None:
         return "-"
     if not isinstance(value, float):
-        return format(value, "g") if isinstance(value, Decimal) else str(value)
+        return format(value, "g").replace("Infinity", "inf") if isinstance(value, Decimal) else str(value)
     if name.endswith("_z"):
         return f"{value:.2f}"
     if name.endswith(("_se", "gap", "gradient")):
@@ -36,23 +39,65 @@ def format_value(name: str, value: Any, figures: int) -> str:
     return f"{value:.{figures + (abs(value) >= 1)}g}"
 
 
+def cell_texts(column: NDArray[Any], text_of: Callable[[Any], str]) -> list[str]:
+    """Format a column. A grid repeats its values, and each is formatted only once."""
+    if column.dtype == np.float64 and not np.ma.is_masked(column):
+        values, positions = np.unique(np.asarray(column), return_inverse=True)
+        if 2 * len(values) > len(column):
+            return list(map(text_of, column.tolist()))
+        return np.array(list(map(text_of, values.tolist())), dtype=object)[positions].tolist()  # type: ignore[no-any-return]
+    is_words = len(column) and isinstance(column[0], str)
+    return list(map(lru_cache(text_of) if is_words else text_of, column.tolist()))
+
+
 def format_table(columns: Columns, figures: int) -> str:
     padded = []
     for name, column in columns.items():
-        values = column.tolist()
-        cells = [name, *(format_value(name, value, figures) for value in values)]
-        width = max(map(len, cells))
-        align = str.ljust if values and isinstance(values[0], str) else str.rjust
-        padded.append([align(cell, width) for cell in cells])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+        cells = [name, *cell_texts(column, partial(format_value, name, figures=figures))]
+        align = str.ljust if len(column) and isinstance(column[0], str) else str.rjust
+        padded.append(map(align, cells, repeat(max(map(len, cells)))))
+    return "\n".join(map(str.rstrip, map("  ".join, zip(*padded, strict=True))))
+
+
+def _csv_text(value: Any) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    # A spreadsheet would run such text as a formula; the apostrophe keeps it text.
+    text = "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return '"' + text.replace('"', '""') + '"' if set(text) & set(',;"\t\r\n') else text
 
 
 def write_csv(columns: Columns, stream: TextIO) -> None:
     """Write at full precision. A value that is not defined is an empty cell."""
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(columns)
+    stream.write(",".join(map(_csv_text, columns)) + "\n")
     for block in blocks(columns):
-        writer.writerows(zip(*(column.tolist() for column in block.values()), strict=True))
+        texts = [cell_texts(column, repr if _is_plain(column) else _csv_text) for column in block.values()]
+        stream.write("\n".join(map(",".join, zip(*texts, strict=True))) + "\n")
+
+
+def _json_text(value: Any) -> str:
+    if isinstance(value, float | Decimal):
+        return f'"{float(value)}"' if math.isinf(value) and Decimal(value).is_infinite() else str(value)
+    return json.dumps(value, default=float)
+
+
+def write_json(columns: Columns, stream: TextIO) -> None:
+    """Write a list of flat records in strict JSON, where infinity is the string "inf"."""
+    record = "{" + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in columns) + "}"
+    stream.write("[")
+    for number, block in enumerate(blocks(columns)):
+        texts = [cell_texts(column, repr if _is_plain(column) else _json_text) for column in block.values()]
+        stream.write(",\n " * (number > 0) + ",\n ".join(map(record.__mod__, zip(*texts, strict=True))))
+    stream.write("]\n")
+
+
+def _is_plain(column: NDArray[Any]) -> bool:
+    return column.dtype.kind in "fi" and not np.ma.is_masked(column) and bool(np.isfinite(column).all())
+
+
+def records(columns: Columns) -> list[dict[str, Any]]:
+    lists = [column.tolist() for column in columns.values()]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
 def stack(tables: list[Columns]) -> Columns:

@@ -1,1 +1,9 @@
-"""Figures."""
+"""Figures. Each function draws on the Axes that it is given, or on a new one, and returns a `Plot`."""
+
+from cgmt.plots.canvas import Plot
+from cgmt.plots.double_descent import double_descent
+from cgmt.plots.phase import phase
+from cgmt.plots.risk import risk
+from cgmt.plots.tradeoff import tradeoff
+
+__all__ = ["Plot", "double_descent", "phase", "risk", "tradeoff"]

@@ -32,7 +32,7 @@ class Arithmetic:
     maximum: Function
     any: Function
     c: Real = MEAN_ABS_NORMAL
-    sqrt2: Real = math.sqrt(2)
+    sqrt2: Real = 2**0.5
     rounding: Real = sys.float_info.epsilon
     # Below this size a difference that cancels is replaced by its series.
     series_below: float = 1e-3

@@ -9,9 +9,7 @@ from cgmt.theory.arithmetic import Arithmetic
 from cgmt.theory.gaussian import inner_moment
 
 
-def row_moments(
-    ops: Arithmetic, tau: Real, mu: Real, tails: tuple[Real, Real, Real, Real]
-) -> tuple[Real, Real, Real]:
+def row_moments(ops: Arithmetic, tau: Real, mu: Real, tails: tuple[Real, Real, Real, Real]) -> tuple[Real, Real, Real]:
     """Per row: the degrees of freedom k/δ, the mean square correction m = q/δ, and k/δ − m.
 
     Each is a sum of positive terms, so none cancels.
@@ -20,7 +18,10 @@ def row_moments(
     kept = 1 / (1 + mu)
     removed = mu * kept
     scaled = tau * kept
-    moment = (
-        inner_moment(ops, tau, F, h) + removed * (removed * E + tau * h * (1 + kept)) + scaled * scaled * E
-    )
+    moment = inner_moment(ops, tau, F, h) + removed * (removed * E + tau * h * (1 + kept)) + scaled * scaled * E
     return removed + kept * F, moment, kept * (removed * E + scaled * g)
+
+
+def mean_square_slope(ops: Arithmetic, tau: Real, mu: Real) -> Real:
+    """The mean square of the correction's slope, which is 1 on rows fitted exactly and μ/(1 + μ) elsewhere."""
+    return 1 - ops.erfc(tau / ops.sqrt2) * (1 + 2 * mu) / (1 + mu) ** 2

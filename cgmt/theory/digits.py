@@ -4,6 +4,7 @@ import decimal
 import math
 from collections.abc import Sequence
 from decimal import Decimal
+from fractions import Fraction
 
 import mpmath
 
@@ -11,10 +12,10 @@ from cgmt.model.errors import ConvergenceError
 from cgmt.theory.arithmetic import Formula, many_digits
 
 
-def to_digits(formula: Formula, point: Sequence[Decimal], digits: int) -> list[Decimal]:
+def to_digits(formula: Formula, point: Sequence[Decimal | Fraction], digits: int) -> list[Decimal]:
     """The formula's outputs, each rounded to `digits` significant digits."""
     # Cancellation grows with the inputs' magnitudes and, next to a boundary, with their length.
-    guard = 20 + max(len(x.as_tuple().digits) + 2 * abs(x.adjusted()) for x in point)
+    guard = 20 + max(len(str(x)) + (2 * abs(x.adjusted()) if isinstance(x, Decimal) else 0) for x in point)
     previous: list[Decimal] = []
     for doublings in range(5):
         current = _rounded(formula, point, digits, guard << doublings)
@@ -29,16 +30,14 @@ def in_more_digits(formula: Formula, point: Sequence[float]) -> list[float]:
     exact = to_digits(formula, [Decimal(repr(float(value))) for value in point], 17)
     for value in exact:
         if value.is_finite() and math.isinf(value):
-            raise ValueError(
-                f"a result of {value:.3g} is too large for a float: change units or ask for digits"
-            )
+            raise ValueError(f"a result of {value:.3g} is too large for a float: change units or ask for digits")
     return [float(value) for value in exact]
 
 
-def _rounded(formula: Formula, point: Sequence[Decimal], digits: int, guard: int) -> list[Decimal]:
+def _rounded(formula: Formula, point: Sequence[Decimal | Fraction], digits: int, guard: int) -> list[Decimal]:
     context = mpmath.MPContext()  # a private one leaves the caller's mpmath precision alone
     context.dps = digits + 2 * guard
-    inputs = [context.mpf(str(x)) if x.is_finite() else context.inf for x in point]
+    inputs = [context.inf if x == math.inf else context.mpf(str(x)) for x in point]
     rounding = decimal.Context(prec=digits)
     # Rounding first to half the guard digits makes an exact tie, such as 0.25 to one digit, stable.
     texts = [

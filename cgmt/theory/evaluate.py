@@ -11,7 +11,7 @@ from cgmt.theory.arithmetic import ARRAYS, FLOATS, Formula
 MAX_DIGITS = 1000
 MAX_SLOW_POINTS = 10_000
 # The temporaries of one chunk stay in the processor's cache.
-_CHUNK = 8192
+_CHUNK = 16_000
 # Products of a few numbers within this range cannot overflow. Other points go through mpmath.
 _SMALLEST, _LARGEST = 1e-20, 1e20
 
@@ -30,13 +30,17 @@ def evaluate(formula: Formula, arguments: Sequence[Real], digits: int | None = N
         return formula(FLOATS, *arguments)
     shape = arguments[0].shape
     flat = [argument.reshape(-1) for argument in arguments]
-    outputs = np.empty((len(formula(FLOATS, *[0.5] * len(flat))), len(flat[0])))
+    if not len(flat[0]):
+        return [np.empty(shape) for _ in formula(FLOATS, *[0.5] * len(flat))]
     for start in range(0, len(flat[0]), _CHUNK):
         chunk = [argument[start : start + _CHUNK] for argument in flat]
         extreme = np.logical_or.reduce([_is_extreme(argument) for argument in chunk])
         ordinary = [np.where(extreme, 0.5, argument) for argument in chunk] if extreme.any() else chunk
         with np.errstate(all="ignore"):  # np.where computes the branch that it discards
-            outputs[:, start : start + _CHUNK] = formula(ARRAYS, *ordinary)
+            values = formula(ARRAYS, *ordinary)
+        if start == 0:
+            outputs = np.empty((len(values), len(flat[0])))
+        outputs[:, start : start + _CHUNK] = values
         for index in np.flatnonzero(extreme):
             outputs[:, start + index] = _beyond_floats(formula, [argument[index] for argument in chunk])
     return [output.reshape(shape) for output in outputs]

@@ -93,6 +93,4 @@ def _slope(ops: Arithmetic, delta: Real, sigma: Real, signal: Real) -> tuple[Rea
     """Equation (A.2), written as −2c·α²·ω/N of least squares, times δ/(δ − 1)."""
     alpha2, norm = phases.least_squares(ops, delta, 0, sigma, signal)
     inflation = 1 + 1 / (delta - 1)
-    return (
-        -2 * ops.c * inflation * alpha2 * ops.sqrt(sigma * sigma + alpha2) / ops.where(norm > 0, norm, 1),
-    )
+    return (-2 * ops.c * inflation * alpha2 * ops.sqrt(sigma * sigma + alpha2) / ops.where(norm > 0, norm, 1),)

@@ -181,9 +181,7 @@ def saddle_point(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: R
 def _refine(ops: Arithmetic, log_point: Array, setting: Sequence[Real]) -> list[Real]:
     """Newton's method in mpmath, from the floating-point saddle."""
     context = ops.c.context
-    found = context.findroot(
-        lambda *x: _imbalance(x, setting, ops), log_point.tolist(), verify=False, maxsteps=60
-    )
+    found = context.findroot(lambda *x: _imbalance(x, setting, ops), log_point.tolist(), verify=False, maxsteps=60)
     residual = max(map(abs, _imbalance(found, setting, ops)))
     check_residual(ops, residual, 1e5 * ops.rounding, "the literal minimax", delta=setting[0], eps=setting[1])
     return list(found)

@@ -21,7 +21,7 @@ def _state(
     z = ops.exp(x)
     crowding = z * inverse_limit
     tau = z / (1 + crowding)
-    F, E, h, g = moments = tails(ops, tau)
+    F, E, _, g = moments = tails(ops, tau)
 
     slack = ops.where(delta < 2, 1 - delta + delta * E, 1 - delta * F)
     near_limit = crowding * ops.series_below > 1 + tau * tau
@@ -66,7 +66,7 @@ def _start(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -
     return ops.log(ratio / ops.where(delta > 1, free + weight * mu, 1 / mu))
 
 
-def _solve(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> tuple[Real, ...]:
+def solve(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> tuple[Real, ...]:
     """τ, μ, k, q, ω², α² and N at the root."""
     setting = delta, eps * eps, sigma * sigma, signal * signal, 1 / threshold_limit(ops, delta)
     root = increasing_root(ops, _residual, _start(ops, delta, eps, sigma, signal), *setting)
@@ -87,12 +87,12 @@ def _solve(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -
 
 def error_and_norm(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> tuple[Real, ...]:
     """α² and N."""
-    return _solve(ops, delta, eps, sigma, signal)[-2:]
+    return solve(ops, delta, eps, sigma, signal)[-2:]
 
 
 def saddle_point(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> tuple[Real, ...]:
     """α, β, γ, τ_h, τ_g, τ and the value of D, which is δ times the training objective."""
-    tau, mu, k, q, omega2, alpha2, norm = _solve(ops, delta, eps, sigma, signal)
+    tau, mu, k, q, omega2, alpha2, norm = solve(ops, delta, eps, sigma, signal)
     _, E, _, g = tails(ops, tau)
     alpha, tau_g, shift = ops.sqrt(alpha2), ops.sqrt(omega2 * q), eps * norm
     spread = ops.sqrt(omega2) / (1 + mu)

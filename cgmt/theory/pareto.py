@@ -42,11 +42,9 @@ def pareto(
     digits: int | None = None,
 ) -> ParetoPoint:
     """The risks of the estimator that minimises lam·SR + AR, among all that see δp samples."""
-    setting = broadcast(
-        digits is not None, lam=lam, delta=delta, sigma=sigma, signal=signal, eps_test=eps_test
-    )
+    setting = broadcast(digits is not None, lam=lam, delta=delta, sigma=sigma, signal=signal, eps_test=eps_test)
     sr, ar, shrink, matching_eps = evaluate(_front, setting, digits)
-    return ParetoPoint(*setting, sr, ar, shrink, optional(matching_eps))
+    return ParetoPoint(*[*setting, sr, ar, shrink, optional(matching_eps)])
 
 
 def _front(ops: Arithmetic, lam: Real, delta: Real, sigma: Real, signal: Real, eps: Real) -> tuple[Real, ...]:

@@ -44,8 +44,6 @@ def predict(
     """
     one_of("method", method, isotropic.METHODS)
     eps_test = eps if eps_test is None else eps_test
-    setting = broadcast(
-        digits is not None, delta=delta, eps=eps, sigma=sigma, signal=signal, eps_test=eps_test
-    )
+    setting = broadcast(digits is not None, delta=delta, eps=eps, sigma=sigma, signal=signal, eps_test=eps_test)
     sr, ar, norm, phase = isotropic.solve(setting, method, digits)
-    return Prediction(*setting, sr, ar, norm, named(phase))
+    return Prediction(*[*setting, sr, ar, norm, named(phase)])

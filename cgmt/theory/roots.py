@@ -52,9 +52,7 @@ def increasing_root(ops: Arithmetic, residual: Function, start: Real, *arguments
         if ops is ARRAYS and not going.all():
             roots[pending] = x
             keep = np.flatnonzero(going)
-            pending, x, step, previous, low, high = (
-                state[keep] for state in (pending, x, step, previous, low, high)
-            )
+            pending, x, step, previous, low, high = (state[keep] for state in (pending, x, step, previous, low, high))
             arguments = tuple(argument[keep] for argument in arguments)
         if not ops.any(going):
             break

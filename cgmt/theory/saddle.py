@@ -64,12 +64,10 @@ def saddle(
     if method == "minimax":
         check_size("method", np.size(setting[0]), MAX_SLOW_POINTS)
     formula = partial(_saddle, (minimax if method == "minimax" else one_root).saddle_point)
-    *variables, case = pointwise(
-        lambda *point: evaluate(formula, point, digits), setting, object if digits else float
-    )
+    *variables, case = pointwise(lambda *point: evaluate(formula, point, digits), setting, object if digits else float)
     # The gradient is taken at the variables as they are returned, rounded.
     (gradient,) = pointwise(partial(_gradient_size, digits), [*setting, *variables[:6]])
-    return Saddle(*setting, *map(optional, [*variables, gradient]), named(case, _NOTES))
+    return Saddle(*[*setting, *map(optional, [*variables, gradient]), named(case, _NOTES)])
 
 
 def _saddle(solver: Formula, ops: Arithmetic, *setting: Real) -> tuple[Real, ...]:

@@ -71,7 +71,7 @@ def finish(problem: Problem, eps: float, guess: Guess, tol: float, rounds: int) 
             coef_signs = new_coef_signs
         if changes > 2 * fewest_changes + 2 or (changes == 0 and solution.gap <= tol):
             break
-        signs, fewest_changes = new_signs, min(fewest_changes, changes)
+        signs, fewest_changes = new_signs, min(fewest_changes, float(changes))
     return best
 
 
@@ -114,11 +114,7 @@ def _newton(
         right = dual @ A - penalty * direction
         if schur is not None:
             excess = residual[exact] - coupling @ factor.half_solve(right)
-            push = (
-                coupling @ schur.solve(schur.solve(excess @ coupling))
-                if overdetermined
-                else schur.solve(excess)
-            )
+            push = coupling @ schur.solve(schur.solve(excess @ coupling)) if overdetermined else schur.solve(excess)
             dual[exact] += push
             right += push @ exact_rows
         step = factor.solve(right)

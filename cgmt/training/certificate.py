@@ -46,7 +46,7 @@ def lower_bound(dual: Array, y: Array, correlation_norm: float, eps: float) -> f
     if size.sum() < needed:
         # The sum is convex and piecewise linear in t, so Newton's steps fall to the level and stop.
         level, raised = needed / n, n + 1
-        while 0 < (count := np.count_nonzero(size <= level)) < raised:
+        while 0 < (count := int(np.count_nonzero(size <= level))) < raised:
             level, raised = level - (np.maximum(size, level).sum() - needed) / count, count
         size = np.maximum(size, level)
     return (alignment / float(length(size))) ** 2 / (2 * n)
@@ -96,6 +96,4 @@ def correlation_noise(problem: Problem, dual: Array) -> Array:
 
 
 def better(first: Solution | None, second: Solution) -> Solution:
-    return (
-        first if first is not None and first.gap + first.rounding < second.gap + second.rounding else second
-    )
+    return first if first is not None and first.gap + first.rounding < second.gap + second.rounding else second

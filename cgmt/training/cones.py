@@ -109,9 +109,7 @@ class L2Cone:
     def step(self, coef: Array, penalty: float) -> tuple[Array, Array]:
         along = self.direction @ coef
         slope = self.curvature * coef + self.direction * (penalty - self.kappa * along) + self._slope_offset
-        return np.append(along - self.softness * penalty + self._bound_offset, coef), np.append(
-            penalty, -slope
-        )
+        return np.append(along - self.softness * penalty + self._bound_offset, coef), np.append(penalty, -slope)
 
     def reach(self, change: tuple[Array, Array]) -> float:
         return min(_cone_reach(self.primal, change[0]), _cone_reach(self.dual, change[1]))

@@ -22,9 +22,7 @@ Rows: TypeAlias = Any
 _MAX_STEPS = 100
 
 
-def approach(
-    problem: Problem, eps: float, loss: Callable[[Array, int], Rows]
-) -> Iterator[tuple[float, Guess]]:
+def approach(problem: Problem, eps: float, loss: Callable[[Array, int], Rows]) -> Iterator[tuple[float, Guess]]:
     """Yield each iterate with its estimated gap, for as long as the method makes progress."""
     A, p = problem.design, problem.p
     # One second-order cone would count as one pair among 2n. A heavier weight keeps it off its surface.
@@ -45,7 +43,9 @@ def approach(
         column_residual = np.append(slope, 0 * offset) - dual @ A
         penalty_residual = eps * total - cone.penalty
 
-        level, row_trial, cone_trial = 0.0, None, None
+        level = 0.0
+        row_trial: Any = None
+        cone_trial: Any = None
         for is_trial in (True, False):
             row_offset, total_offset = rows.aim(level, row_trial)
             slope_offset, bound_offset = cone.aim(level, cone_trial)
@@ -56,9 +56,7 @@ def approach(
             row_trial, cone_trial = rows.step(d_dual, d_shift), cone.step(d_coef[:p], d_penalty)
             reach = min(rows.reach(row_trial), cone.reach(cone_trial))
             if is_trial:
-                guess = Guess(
-                    np.append(cone.rounded(cone_trial), offset), dual, rows.residual_signs(row_trial)
-                )
+                guess = Guess(np.append(cone.rounded(cone_trial), offset), dual, rows.residual_signs(row_trial))
                 yield duality / value, guess
                 level = max((1 - min(reach, 1)) ** 3, 1e-4) * duality / (rows.degree + cone.degree)
         stride = min(1.0, 0.99 * reach)
@@ -82,7 +80,7 @@ def _newton_solver(
         (signs @ dual, direction @ coef) for dual, coef in (by_shift, by_pull)
     )
     # The coupling through t leaves three scalars: εΔt, Δλ − κm, and Δλ.
-    border = [
+    border: Any = [
         [1 - eps * along_shift, -eps * along_pull, eps * cone.softness],
         [cone.kappa * along_shift, 1 + cone.kappa * along_pull, -1],
         [-eps * (sign_shift + rows.stiffness), -eps * sign_pull, 1],
@@ -91,7 +89,7 @@ def _newton_solver(
     def once(row: Array, column: Array, bound: float, penalty: float) -> tuple[Array, Array, Array]:
         dual, coef = solve(row, column)
         along = direction @ coef
-        right = [eps * (along + bound), -cone.kappa * along, penalty + eps * (signs @ dual)]
+        right: Any = [eps * (along + bound), -cone.kappa * along, penalty + eps * (signs @ dual)]
         shift, pull, _ = scalars = np.linalg.solve(border, right)
         return (
             dual + shift * by_shift[0] + pull * by_pull[0],

@@ -37,9 +37,7 @@ def _by_singular_values(problem: Problem) -> tuple[Array, int]:
     if len(values):
         # Householder QR keeps the digits of small rows if the large ones come first.
         order = np.argsort(-problem.column_squares)
-        basis, triangle, pivots = scipy.linalg.qr(
-            right.T[order], mode="economic", pivoting=True, overwrite_a=True
-        )
+        basis, triangle, pivots = scipy.linalg.qr(right.T[order], mode="economic", pivoting=True, overwrite_a=True)
         for _ in range(2):
             wanted = ((problem.y - problem.X @ coef) @ left / values)[pivots]
             coef[order] += basis @ scipy.linalg.solve_triangular(triangle, wanted, trans="T")

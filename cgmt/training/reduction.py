@@ -37,7 +37,7 @@ def solve_reduced(
     size = _FIRST_COLUMNS
     while True:
         support = coef[:p] != 0
-        size = max(size, 2 * min(np.count_nonzero(support), problem.n))
+        size = max(size, 2 * min(int(support.sum()), problem.n))
         if size > 0.7 * p:
             return solver(problem)
         promise = np.abs(dual @ problem.X)

@@ -20,9 +20,7 @@ _MAX_STEPS = 150
 _WINDOW = 8
 
 
-def split(
-    problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: float
-) -> list[Solution | Guess]:
+def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: float) -> list[Solution | Guess]:
     """For each radius a certified solution, or the iterate at which it stalled or reached `handover`."""
     n, p, y, count = problem.n, problem.p, problem.y, len(radii)
     outcomes: dict[int, Solution | Guess] = {}

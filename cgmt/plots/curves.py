@@ -1,0 +1,123 @@
+"""A family of predicted curves, with simulated dots on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from cgmt.model.arguments import Array, Real, check_size, nonnegative, scalar
+from cgmt.model.errors import ArgumentError
+from cgmt.model.results import Result
+from cgmt.model.tables import Columns, row_count
+from cgmt.plots.canvas import colour, dots
+from cgmt.theory.isotropic import zero_radius
+from cgmt.theory.predict import predict
+
+MAX_CURVES = 20
+MAX_PLOTTED_POINTS = 1_000_000
+_THEORY_OPTIONS = ("sigma", "signal", "eps_test")
+_RUN_OPTIONS = ("trials", "seed", "jobs", "progress")
+
+
+@dataclass(frozen=True)
+class Options:
+    """A figure's keyword arguments: those of `predict`, and those that only `simulate` takes."""
+
+    theory: dict[str, Any]
+    run: dict[str, Any]
+    p: Any
+
+    @classmethod
+    def split(cls, p: Any, options: dict[str, Any]) -> "Options":
+        if unknown := set(options) - {*_THEORY_OPTIONS, *_RUN_OPTIONS}:
+            raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+        theory = {"sigma": 1.0, "signal": 1.0, **{k: v for k, v in options.items() if k in _THEORY_OPTIONS}}
+        for name in ("sigma", "signal", "eps_test"):
+            if theory.get(name) is not None:
+                theory[name] = scalar(name, theory[name])
+        if theory["sigma"] == theory["signal"] == 0:
+            raise ArgumentError("sigma", "and signal must not both be 0: every risk would be 0")
+        return cls(theory, {k: v for k, v in options.items() if k in _RUN_OPTIONS}, p)
+
+    @property
+    def scales(self) -> dict[str, Any]:
+        return {name: self.theory[name] for name in ("sigma", "signal")}
+
+    def largest_radius(self, delta: Real) -> Real:
+        """Where the curves end: the estimator is zero from there on."""
+        return zero_radius(delta, **self.scales)
+
+    def describe(self) -> str:
+        text = rf"$\sigma$ = {self.theory['sigma']:g}, $V$ = {self.theory['signal']:g}"
+        if self.theory.get("eps_test") is not None:
+            text += rf", $\varepsilon_\mathrm{{test}}$ = {self.theory['eps_test']:g}"
+        if np.ndim(self.p) == 0 and self.p is not None:
+            text += f"\ndots: training at $p$ = {int(self.p):,}, mean ± s.e. of {self.run.get('trials', 20)} trials"
+        return text
+
+
+def values_of(name: str, values: ArrayLike, limit: int = MAX_PLOTTED_POINTS // MAX_CURVES) -> Array:
+    """A checked list of settings, in ascending order."""
+    array = np.unique(nonnegative(name, values))
+    if not array.size:
+        raise ArgumentError(name, "must not be empty")
+    check_size(name, array.size, limit)
+    return array
+
+
+def spread(values: Array, count: int = 12) -> Array:
+    """A few of the values along the last axis, from the first to the last."""
+    length = values.shape[-1]
+    return values[..., np.unique(np.linspace(0, length - 1, count).round().astype(int))]
+
+
+def labelled(symbol: str, values: Array) -> list[str]:
+    return [f"${symbol}$ = {value:g}".replace("inf", "∞") for value in values]
+
+
+def tagged(name: str, result: Result) -> Columns:
+    columns = result.columns()
+    return {"series": np.full(row_count(columns), name, dtype=object), **columns}
+
+
+def draw_family(
+    ax: Axes,
+    x: str,
+    y: str,
+    labels: Sequence[str],
+    line: tuple[Array, Array],
+    points: tuple[Array, Array],
+    options: Options,
+) -> list[Columns]:
+    """Draw field `y` against `x`. `line` and `points` are (δ, ε), with a row for each label."""
+    theory = predict(*line, **options.theory)
+    for index, label in enumerate(labels):
+        xs, ys = _field(theory, x)[index], _field(theory, y)[index]
+        ax.plot(xs, ys, color=colour(index, len(labels)), label=label, linewidth=1.6)
+    if options.p is None:
+        return [tagged("theory", theory)]
+    from cgmt.simulation.simulate import simulate
+
+    delta, eps = np.broadcast_arrays(*points)
+    # Unlimited data cannot be simulated, and at n = p least squares has no mean.
+    drawn = np.isfinite(delta) & ~((eps == 0) & (np.abs(delta - 1) * scalar("p", options.p) < 4))
+    run = simulate(delta[drawn], eps[drawn], p=options.p, **options.theory, **options.run)
+    for index in range(len(labels)):
+        own = np.nonzero(drawn)[0] == index
+        errors = {f"{axis}err": getattr(run, f"{name}_se", None) for axis, name in (("x", x), ("y", y))}
+        bars = {key: np.ma.filled(error[own], 0) for key, error in errors.items() if error is not None}
+        dots(ax, _field(run, x)[own], _field(run, y)[own], index, len(labels), **bars)
+    return [tagged("theory", theory), tagged("simulation", run)]
+
+
+def _field(result: Any, name: str) -> Any:
+    return 1 / result.delta if name == "p/n" else getattr(result, name)
+
+
+def frame(ax: Axes, least: float, most: float, axis: str = "y") -> None:
+    """Show the range from `least` to `most`, with a margin."""
+    margin = 0.04 * ((most - least) or most or 1)
+    ax.set(**{f"{axis}lim": (least - margin, most + margin)})

@@ -1,0 +1,35 @@
+"""The standard risk against the training radius."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from cgmt.model.tables import stack
+from cgmt.plots.canvas import Plot, caption, styled
+from cgmt.plots.curves import MAX_CURVES, Options, draw_family, labelled, spread, values_of
+
+
+def risk(
+    ax: Axes | None = None,
+    *,
+    delta: ArrayLike = (0.5, 0.7, 1.5, 2, 10),
+    eps: ArrayLike | None = None,
+    p: int | None = None,
+    **options: Any,
+) -> Plot:
+    """SR against ε, a curve for each δ. `p` adds simulated dots; `options` go to `predict` and `simulate`."""
+    chosen = Options.split(p, options)
+    ratios = values_of("delta", delta, MAX_CURVES)
+    largest = max(float(np.median(chosen.largest_radius(ratios))), 0.1)
+    radii = np.linspace(0, 1.3 * largest, 241) if eps is None else values_of("eps", eps)
+    ax = styled(ax, r"training radius $\varepsilon$", "standard risk")
+    line, points = (ratios[:, None], radii), (ratios[:, None], spread(radii, 13))
+    tables = draw_family(ax, "eps", "sr", labelled(r"\delta", ratios), line, points, chosen)
+    # Near δ = 1 the risk at ε = 0 dwarfs the rest of the figure.
+    values = tables[0]["sr"][np.isfinite(tables[0]["sr"])]
+    if len(values) and values.max() > (ceiling := 5 * np.quantile(values, 0.9)):
+        ax.set_ylim(0, ceiling)
+    caption(ax, chosen.describe())
+    return Plot(ax, stack(tables))

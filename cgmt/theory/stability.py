@@ -1,0 +1,35 @@
+"""How strongly a fit reacts to a change in its data."""
+
+from cgmt.model.arguments import Real
+from cgmt.theory import one_root
+from cgmt.theory.arithmetic import Arithmetic, by_case
+from cgmt.theory.data_side import mean_square_slope
+from cgmt.theory.evaluate import evaluate
+from cgmt.theory.phases import phase_of
+
+
+def echo(delta: Real, eps: Real, sigma: Real, signal: Real) -> Real:
+    """The share of a small squared error that returns after one pass through the rows and columns.
+
+    It is below 1, and nears 1 at the double-descent peak. Message passing contracts by this factor
+    per step, and finite-size effects grow like 1/(1 − echo).
+    """
+    return evaluate(_isotropic, (delta, eps, sigma, signal))[0]
+
+
+def _isotropic(ops: Arithmetic, *setting: Real) -> tuple[Real, ...]:
+    formulas = _zero, _linear, _linear, _regular
+    return tuple(by_case(ops, phase_of(ops, *setting), formulas, *setting))
+
+
+def _zero(ops: Arithmetic, *setting: Real) -> tuple[float]:
+    return (0.0,)
+
+
+def _linear(ops: Arithmetic, delta: Real, *_: Real) -> tuple[Real]:
+    return (ops.minimum(delta, 1 / delta),)
+
+
+def _regular(ops: Arithmetic, delta: Real, *rest: Real) -> tuple[Real]:
+    tau, mu, *_ = one_root.solve(ops, delta, *rest)
+    return (delta * mean_square_slope(ops, tau, mu),)

@@ -1,0 +1,42 @@
+"""cgmt predict"""
+
+from typing import Any
+
+import click
+
+import cgmt
+from cgmt_cli import options
+from cgmt_cli.output import show
+
+
+@click.command(epilog=options.GRID_HELP)
+@options.delta()
+@options.sizes
+@options.eps()
+@options.scales
+@options.eps_test("--eps")
+@click.option("--saddle", is_flag=True, help="Add the five variables of the minimax, and the size of its gradient.")
+@click.option(
+    "--method",
+    type=click.Choice(["reduced", "minimax"]),
+    help="Solve one scalar equation, or the paper's minimax literally.  [default: reduced]",
+)
+@options.digits
+@options.output_format
+def predict(saddle: bool, output_format: str, **given: Any) -> None:
+    """Predict SR and AR after adversarial training.
+
+    The values are exact in the limit of many samples and features.
+
+    \b
+        cgmt predict --delta 2 --eps 0.5
+        cgmt predict --delta 0.5,2 --eps 0:1:11 --format csv
+    """
+    settings = options.settings(given)
+    prediction = cgmt.predict(**settings)
+    columns = dict(prediction.columns())
+    if saddle:
+        point = {name: getattr(prediction, name) for name in ("delta", "eps", "sigma", "signal")}
+        solver = {name: settings[name] for name in ("method", "digits") if name in settings}
+        columns.update(cgmt.saddle(**point, **solver).columns())
+    show(columns, output_format)

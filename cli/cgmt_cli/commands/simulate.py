@@ -1,0 +1,56 @@
+"""cgmt simulate and cgmt compare, which take the same options."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import cgmt
+from cgmt_cli import options
+from cgmt_cli.output import note, progress_bar, show
+
+_OPTIONS = options.group(
+    options.numbers("--delta", "Samples per feature, n/p."),
+    options.samples,
+    options.features("Number of features.", "1000"),
+    options.eps(),
+    options.scales,
+    options.eps_test("--eps"),
+    options.trials,
+    options.output_format,
+)
+
+_HOW_TO_READ = """\
+z = (mean - theory) / standard error, so |z| up to about 3 is chance. At finite p the mean also has a
+bias of order 1/p, larger near delta = 1 and near a phase boundary, which many trials will expose.
+`agrees` allows 4 standard errors plus that bias. `gap` is the worst duality gap of any fit."""
+
+
+@click.command(epilog=options.GRID_HELP)
+@_OPTIONS
+def simulate(output_format: str, **given: Any) -> None:
+    """Train on random data, and measure SR and AR.
+
+    \b
+        cgmt simulate --delta 2 --eps 0.5 --p 1000 --trials 20
+    """
+    _run(cgmt.simulate, given, output_format)
+
+
+@click.command(epilog=options.GRID_HELP)
+@_OPTIONS
+def compare(output_format: str, **given: Any) -> None:
+    """Set the prediction beside real training, with z-scores.
+
+    \b
+        cgmt compare --delta 0.5,2 --eps 0.5
+    """
+    _run(cgmt.compare, given, output_format)
+    note(_HOW_TO_READ)
+
+
+def _run(study: Callable[..., Any], given: dict[str, Any], output_format: str) -> None:
+    settings = options.settings(given, keep_p=True)
+    with progress_bar() as progress:
+        result = study(**settings, progress=progress)
+    show(result.columns(), output_format, result.figures)

@@ -1,0 +1,138 @@
+"""Options that mean the same in every command."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+from cgmt.model.errors import ArgumentError
+from cgmt_cli.grids import FORMS, NUMBERS, as_grid
+
+Decorator: TypeAlias = Callable[[Any], Any]
+
+GRID_HELP = f"NUMBERS is {FORMS}. Several lists or ranges make a grid."
+
+
+def option_name(name: str) -> str:
+    """A Python argument's name, or several joined by "and", as the command line spells it."""
+    spelled = {"X": "the data", "y": "the target"}
+    return " and ".join(spelled.get(part, "--" + part.replace("_", "-")) for part in name.split(" and "))
+
+
+def group(*decorators: Decorator) -> Decorator:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def numbers(name: str, text: str, default: str | None = None, **settings: Any) -> Decorator:
+    """A numeric option. The library holds the default, and `default` only describes it."""
+    return click.option(name, type=NUMBERS, help=text + (f"  [default: {default}]" if default else ""), **settings)
+
+
+def delta(default: str | None = None) -> Decorator:
+    return numbers("--delta", "Samples per feature, n/p; inf for unlimited data.", default)
+
+
+def eps(default: str | None = None) -> Decorator:
+    return numbers("--eps", "Attack radius in training.", default, required=default is None)
+
+
+def eps_test(default: str) -> Decorator:
+    return numbers("--eps-test", "Attack radius at test time, for AR.", default)
+
+
+def features(text: str, default: str | None = None) -> Decorator:
+    return numbers("--p", text, default)
+
+
+samples = numbers("--n", "Number of samples; with --p, it stands for --delta.")
+sizes = group(samples, features("Number of features, for --n."))
+scales = group(
+    numbers("--sigma", "Standard deviation of the noise.", "1"),
+    numbers("--signal", "Norm of the true coefficients, V.", "1"),
+)
+digits = click.option("--digits", type=int, help="Give this many correct significant digits, up to 1000.")
+output_format = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json", "csv"]),
+    default="table",
+    show_default=True,
+    help="JSON and CSV have full precision.",
+)
+trials = group(
+    click.option("--trials", type=int, help="Random data sets for each setting.  [default: 20]"),
+    click.option("--seed", type=int, help="Seed of the random data.  [default: 0]"),
+    click.option("--jobs", type=int, help="Trials to run at once; no number depends on it.  [default: all cores]"),
+)
+
+
+def settings(options: dict[str, Any], *, keep_p: bool = False, needs_delta: bool = True) -> dict[str, Any]:
+    """Keyword arguments for the library: the grid, with δ worked out from --n and --p."""
+    exact = options.get("digits") is not None
+    # A fixed order of axes, whatever the order on the command line.
+    order = [parameter.name for parameter in click.get_current_context().command.params]
+    grid = as_grid({name: options[name] for name in order if name in options}, exact)
+    if "n" in grid:
+        if "delta" in grid or "p" not in grid:
+            raise click.UsageError("--n goes with --p, in place of --delta")
+        grid["delta"] = _ratio(grid.pop("n"), grid["p"], exact)
+    elif "p" in grid and not keep_p:
+        raise click.UsageError("--p goes with --n here: the prediction depends only on --delta = n/p")
+    if needs_delta and "delta" not in grid:
+        raise click.UsageError("give --delta, or --n with --p")
+    return grid if keep_p else {name: value for name, value in grid.items() if name != "p"}
+
+
+def _ratio(n: Any, p: Any, exact: bool) -> Any:
+    from fractions import Fraction
+
+    import numpy as np
+
+    for name, sizes in (("n", n), ("p", p)):
+        values = np.asarray(sizes, dtype=float)
+        if not np.all((values >= 1) & np.isfinite(values) & (values == np.round(values))):
+            raise ArgumentError(name, f"must hold whole numbers of at least 1, got {sizes}")
+    return np.frompyfunc(lambda top, bottom: Fraction(int(top), int(bottom)), 2, 1)(n, p) if exact else n / p
+
+
+class OutputFile(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """A file that can be written, checked before any long work and without touching it."""
+
+    name = "file"
+
+    def __init__(self, *suffixes: str) -> None:
+        self.suffixes = suffixes
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(value)
+        if self.suffixes and path.suffix.lower() not in self.suffixes:
+            self.fail(f"{value} must end in {' or '.join(self.suffixes)}", param, ctx)
+        try:
+            existed = os.path.lexists(path)
+            path.open("a").close()
+            if not existed:
+                path.unlink()
+        except OSError as error:
+            self.fail(f"cannot write {value}: {error.strerror}", param, ctx)
+        return path
+
+
+FIGURE_FILE = OutputFile(".png", ".pdf", ".svg")
+
+
+def check_distinct(**files: Path | None) -> None:
+    """Refuse to write one of a command's files over another."""
+    seen: dict[Any, str] = {}
+    for name, path in files.items():
+        if path is not None:
+            identity = (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+            if identity in seen:
+                raise ArgumentError(f"{seen[identity]} and {name}", f"must be different files, got {path} for both")
+            seen[identity] = name

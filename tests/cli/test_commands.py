@@ -1,0 +1,92 @@
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import cgmt
+from oracles import COMMAND
+
+
+def test_the_headline(cli):
+    status, out, err = cli("predict --delta 2 --eps 0.5")
+    assert (status, err) == (0, "")
+    assert out.split()[-4:] == ["1.420723345307", "2.314243193561", "0.779713204054", "regular"]
+
+
+def test_grids_and_formats_keep_full_precision(cli):
+    records = cli("predict --eps 0:1:11 --delta 1,inf --format json").records
+    assert [row["eps"] for row in records[:4]] == [0, 0.1, 0.2, 0.3]
+    assert (len(records), records[0]["sr"], records[-1]["delta"]) == (22, "inf", "inf")
+    rows = list(csv.DictReader(cli("predict --n 300 --p 150 --eps 0.01:10:4:log --format csv").out.splitlines()))
+    assert [float(row["sr"]) for row in rows] == cgmt.predict(2, [0.01, 0.1, 1, 10]).sr.tolist()
+
+
+def test_saddle_and_digits(cli):
+    assert "0.648631902782277882258352434229" in cli("predict --delta 2 --eps 0.5 --saddle --digits 30").out
+    regular, zero = cli("predict --delta 2 --eps 0.5,2 --saddle --method minimax --format json").records
+    assert regular["gradient"] < 1e-12
+    assert (zero["beta"], zero["note"][:10]) == (None, "not unique")
+    # δ = 4/3 exactly, where least squares has SR = δ/(δ − 1).
+    assert float(cli("predict --n 4 --p 3 --eps 0 --digits 40").out.split()[-4]) == 4
+
+
+def test_pareto_and_compare(cli):
+    assert cli("pareto --lam 1 --format json").records[0]["matching_eps"] == pytest.approx(0.2928813547723)
+    outcome = cli("compare --delta 2 --eps 0.5 --p 50 --format json")
+    (row,) = outcome.records
+    assert row["sr_z"] == pytest.approx((row["sr"] - row["sr_theory"]) / row["sr_se"])
+    assert "1/p" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("line", "option"),
+    [
+        *((f"predict --delta 2 --eps {bad}", "--eps") for bad in ("nan", "1e999", "inf", "-1", "1e-999", "a", "1,,2")),
+        *((f"predict --delta 2 --eps {bad}", "--eps") for bad in ("0:1", "0:1:0", "0:1:2.5", "0:1:5:log", "0:1:5:x")),
+        ("predict --delta 0 --eps 1", "--delta"),
+        ("predict --eps 1", "--delta"),
+        ("predict --n 10 --eps 1", "--p"),
+        ("predict --delta 2 --eps 1 --eps-test -1", "--eps-test"),
+        ("predict --delta 2 --eps 1 --digits 1001", "--digits"),
+        ("predict --delta 1:2:100000 --eps 0:1:100000", "--delta and --eps"),
+        ("predict --delta 2 --eps 0:1:1e15", "--eps"),
+        ("pareto --lam -1", "--lam"),
+        ("simulate --delta 2 --eps 0.5 --p 1e10", "--p"),
+        ("simulate --delta 2 --eps 0.5 --trials 1000000000", "--trials"),
+        ("plot risk -o missing/risk.png --p 1000", "--output"),
+        ("plot risk -o risk.txt", "--output"),
+        ("plot risk -o risk.png --data risk.png", "--data"),
+        ("plot risk -o risk.png --sigma 1,2", "--sigma"),
+        ("plot phase -o phase.png --delta 2", "--delta"),
+    ],
+)
+def test_bad_input_gets_one_line_that_names_the_option(cli, line, option):
+    status, out, err = cli(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert option in err
+    assert not list(Path().iterdir())
+
+
+def test_help_does_not_import_numpy():
+    script = "import sys; from cgmt_cli.main import main; main(['--help']); assert 'numpy' not in sys.modules"
+    assert b"predict" in subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout
+
+
+def test_a_figure_needs_no_display(tmp_path):
+    environment = {**os.environ, "MPLBACKEND": "TkAgg"}
+    environment.pop("DISPLAY", None)
+    line = "plot double-descent -o figure.png --data figure.csv"
+    subprocess.run([*COMMAND, *line.split()], check=True, cwd=tmp_path, env=environment)
+    assert (tmp_path / "figure.png").stat().st_size > 10_000
+    assert (tmp_path / "figure.csv").read_text().startswith("series,delta,eps")
+
+
+def test_a_closed_pipe_is_quiet():
+    line = "predict --delta 2 --eps 0:1:100000 --format csv"
+    with subprocess.Popen([*COMMAND, *line.split()], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""

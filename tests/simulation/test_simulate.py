@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+import cgmt
+
+
+def test_theory_and_training_agree_on_both_sides_of_the_peak():
+    result = cgmt.compare([0.5, 2], 0.5, p=1000, jobs=1)
+    assert result.agrees.all()
+    assert result.gap.max() <= 1e-8
+    assert max(np.abs(z).max() for z in (result.sr_z, result.ar_z, result.norm_z)) < 4
+    assert np.all(result.sr_se < 0.01 * result.sr)
+
+
+def test_a_wrong_theory_would_not_agree(monkeypatch):
+    monkeypatch.setattr("cgmt.simulation.compare.predict", lambda delta, eps, **rest: cgmt.predict(delta, 0.42))
+    assert not cgmt.compare(2, 0.5, p=400, jobs=1).agrees
+
+
+def test_least_squares_has_its_exact_finite_mean():
+    result = cgmt.simulate(2, 0, p=20, trials=1000, jobs=1)
+    assert abs(result.sr - (1 + 20 / (40 - 20 - 1))) < 4 * result.sr_se
+
+
+def test_numbers_depend_on_the_seed_and_not_on_jobs_or_neighbours():
+    grid = {"delta": [[0.5], [2]], "eps": [0.2, 0.6], "p": 60, "trials": 4}
+    serial = cgmt.simulate(**grid, jobs=1).each["sr"]
+    assert np.array_equal(serial, cgmt.simulate(**grid, jobs=2).each["sr"])
+    assert cgmt.simulate(2, 0.6, p=60, trials=2).each["sr"] == pytest.approx(serial[1, 1, :2], rel=1e-7)
+    assert not np.any(serial == cgmt.simulate(**grid, seed=1).each["sr"])
+
+
+def test_constant_trials_have_no_z_score():
+    for result in (cgmt.compare(2, 5, p=50), cgmt.compare(3, 0.2, sigma=0, p=50)):
+        assert (result.sr_z, result.ar_z, result.norm_z, result.agrees) == (None, None, None, True)
+    assert cgmt.simulate(2, 0.5, p=20, trials=1).sr_se is None
+
+
+def test_progress_counts_every_fit():
+    seen = []
+    cgmt.simulate(2, [0.1, 0.2], p=10, trials=3, progress=lambda *counts: seen.append(counts))
+    assert seen[-1] == (6, 6)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"p": 10**10}, "p up to .* would fit"),
+        ({"p": 2.5}, "p must be a whole number"),
+        ({"delta": np.inf}, "delta times p"),
+        ({"delta": 1e-9}, "delta times p"),
+        ({"trials": 0}, "trials must be at least 1"),
+        ({"seed": -1}, "seed must"),
+    ],
+)
+def test_bad_arguments(options, message):
+    with pytest.raises(ValueError, match=message):
+        cgmt.simulate(**{"delta": 2, "eps": 0.5, **options})
