@@ -7,6 +7,8 @@ __version__ = "0.1.0"
 
 # Each name loads on first use, so that a prediction never waits for matplotlib or scikit-learn.
 _NAMES_BY_MODULE = {
+    "data.fitting": ["fit_table"],
+    "data.table": ["read_table"],
     "model.errors": ["ConvergenceError"],
     "model.risks": ["risks"],
     "simulation.compare": ["compare"],
@@ -15,12 +17,26 @@ _NAMES_BY_MODULE = {
     "theory.pareto": ["pareto"],
     "theory.predict": ["predict"],
     "theory.saddle": ["saddle"],
+    "training.estimators": ["AdversarialRegressor", "AdversarialRegressorCV"],
+    "training.validation": ["held_out_risks"],
+    "training.guarantees": [
+        "interpolation_bounds",
+        "min_norm_interpolator",
+        "pivotal_radius",
+        "prediction_error_bound",
+        "robustness_bound",
+    ],
+    "training.path": ["train_path"],
+    "training.perturbation": ["worst_perturbation"],
+    "training.thresholds": ["thresholds"],
     "training.train": ["train"],
 }
 _MODULE_BY_NAME = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
     from cgmt import plots as plots
+    from cgmt.data.fitting import fit_table as fit_table
+    from cgmt.data.table import read_table as read_table
     from cgmt.model.errors import ConvergenceError as ConvergenceError
     from cgmt.model.risks import risks as risks
     from cgmt.simulation.compare import compare as compare
@@ -31,7 +47,18 @@ if TYPE_CHECKING:
     from cgmt.theory.pareto import pareto as pareto
     from cgmt.theory.predict import predict as predict
     from cgmt.theory.saddle import saddle as saddle
+    from cgmt.training.estimators import AdversarialRegressor as AdversarialRegressor
+    from cgmt.training.estimators import AdversarialRegressorCV as AdversarialRegressorCV
+    from cgmt.training.guarantees import interpolation_bounds as interpolation_bounds
+    from cgmt.training.guarantees import min_norm_interpolator as min_norm_interpolator
+    from cgmt.training.guarantees import pivotal_radius as pivotal_radius
+    from cgmt.training.guarantees import prediction_error_bound as prediction_error_bound
+    from cgmt.training.guarantees import robustness_bound as robustness_bound
+    from cgmt.training.path import train_path as train_path
+    from cgmt.training.perturbation import worst_perturbation as worst_perturbation
+    from cgmt.training.thresholds import thresholds as thresholds
     from cgmt.training.train import train as train
+    from cgmt.training.validation import held_out_risks as held_out_risks
 else:
     __all__ = sorted(_MODULE_BY_NAME)
 

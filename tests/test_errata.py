@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import brentq, minimize_scalar
+from scipy.optimize import brentq, linprog, minimize_scalar
 
 import cgmt
 from cgmt.theory import minimax
+from oracles import cvxpy_fit, gaussian_data
 
 C = np.sqrt(2 / np.pi)
 
@@ -55,3 +56,12 @@ def test_where_the_harm_starts_at_delta_10():
     least = minimize_scalar(lambda eps: cgmt.predict(10, eps).sr, bounds=(0, 0.5), options={"xatol": 1e-8}).x
     assert least == pytest.approx(0.11708, abs=1e-5)
     assert brentq(lambda eps: cgmt.predict(10, eps).sr - 10 / 9, 0.1, 0.5) == pytest.approx(0.23009, abs=1e-5)
+
+
+def test_theorem_1_needs_the_dual_of_least_peak():
+    X = gaussian_data(20, 40)[0]
+    y = X[:, 0] - 2 * X[:, 1]
+    some_dual = linprog(-y, A_ub=np.vstack([X.T, -X.T]), b_ub=np.ones(80), bounds=(None, None)).x
+    eps = 1.2 / (20 * np.abs(some_dual).max())
+    assert eps < cgmt.thresholds(X, y, attack="linf").interpolation
+    assert X @ cvxpy_fit(X, y, eps, "linf")[0] == pytest.approx(y, abs=1e-6)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from functools import lru_cache, partial
 from itertools import repeat
+from os import PathLike
 from typing import Any, TextIO, TypeAlias
 
 import numpy as np
@@ -73,6 +74,11 @@ def write_csv(columns: Columns, stream: TextIO) -> None:
     for block in blocks(columns):
         texts = [cell_texts(column, repr if _is_plain(column) else _csv_text) for column in block.values()]
         stream.write("\n".join(map(",".join, zip(*texts, strict=True))) + "\n")
+
+
+def save_csv(columns: Columns, path: str | PathLike[str]) -> None:
+    with open(path, "w", encoding="utf-8", newline="") as stream:
+        write_csv(columns, stream)
 
 
 def _json_text(value: Any) -> str:

@@ -2,8 +2,9 @@
 
 from cgmt.plots.canvas import Plot
 from cgmt.plots.double_descent import double_descent
+from cgmt.plots.path import coefficient_path
 from cgmt.plots.phase import phase
 from cgmt.plots.risk import risk
 from cgmt.plots.tradeoff import tradeoff
 
-__all__ = ["Plot", "double_descent", "phase", "risk", "tradeoff"]
+__all__ = ["Plot", "coefficient_path", "double_descent", "phase", "risk", "tradeoff"]

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cgmt.model.tables import Columns, records, write_csv
+from cgmt.model.tables import Columns, records, save_csv
 
 # Okabe and Ito's colour-blind-safe palette. Markers tell the curves apart in grey print too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -41,8 +41,7 @@ class Plot:
 
     def save_data(self, path: str | PathLike[str]) -> None:
         """Write the numbers as CSV."""
-        with open(path, "w", encoding="utf-8", newline="") as stream:
-            write_csv(self.data, stream)
+        save_csv(self.data, path)
 
     def _repr_png_(self) -> bytes:
         image = io.BytesIO()

@@ -93,7 +93,7 @@ def _newton(
 
     direction, residual, shift, penalty = linearise()
     # Rows of Z may stay in the Gram matrix, since their residuals are constrained anyway.
-    hessian = problem.column_gram[np.ix_(columns, columns)] if problem.is_tall else gram(A)
+    hessian = problem.column_gram[np.ix_(columns, columns)] if n >= problem.p else gram(A)
     along = n * eps**2
     if problem.attack == "l2":
         ridge = max(penalty, n * eps * shift) / dual_norm(coef[:size], "l2")

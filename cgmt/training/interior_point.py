@@ -12,7 +12,7 @@ import numpy as np
 from cgmt.model.arguments import Array
 from cgmt.training.active_set import Guess
 from cgmt.training.cones import L1Cone, L2Cone
-from cgmt.training.linalg import Cholesky, add_to_diagonal, gram
+from cgmt.training.linalg import weighted_factor
 from cgmt.training.problem import Problem
 
 Cone: TypeAlias = L1Cone | L2Cone
@@ -22,7 +22,9 @@ Rows: TypeAlias = Any
 _MAX_STEPS = 100
 
 
-def approach(problem: Problem, eps: float, loss: Callable[[Array, int], Rows]) -> Iterator[tuple[float, Guess]]:
+def approach(
+    problem: Problem, eps: float, loss: Callable[[Array, int], Rows], careful: bool
+) -> Iterator[tuple[float, Guess]]:
     """Yield each iterate with its estimated gap, for as long as the method makes progress."""
     A, p = problem.design, problem.p
     # One second-order cone would count as one pair among 2n. A heavier weight keeps it off its surface.
@@ -39,7 +41,7 @@ def approach(problem: Problem, eps: float, loss: Callable[[Array, int], Rows]) -
         duality = float(np.vdot(rows.primal, rows.dual) + np.vdot(cone.primal, cone.dual))
         if not np.isfinite(duality + cone.softness + rows.compliance.sum()) or duality < 1e-16 * value:
             return
-        newton = _newton_solver(problem, eps, rows, cone)
+        newton = _newton_solver(problem, eps, rows, cone, careful)
         column_residual = np.append(slope, 0 * offset) - dual @ A
         penalty_residual = eps * total - cone.penalty
 
@@ -68,13 +70,13 @@ def approach(problem: Problem, eps: float, loss: Callable[[Array, int], Rows]) -
 
 
 def _newton_solver(
-    problem: Problem, eps: float, rows: Rows, cone: Cone
+    problem: Problem, eps: float, rows: Rows, cone: Cone, careful: bool
 ) -> Callable[[Array, Array, float, float], tuple[Array, Array, float, float]]:
     """Factor the Newton system. The solver takes its four right sides and gives Δu, Δθ, εΔt and Δλ."""
     A, D, signs = problem.design, rows.compliance, rows.signs
     C, direction = np.zeros((2, A.shape[1]))
     C[: problem.p], direction[: problem.p] = cone.curvature, cone.direction
-    solve = _saddle_solver(problem, D, C)
+    solve = _saddle_solver(problem, D, C, careful)
     by_shift, by_pull = solve(signs, 0 * C), solve(0 * D, direction)
     (sign_shift, along_shift), (sign_pull, along_pull) = (
         (signs @ dual, direction @ coef) for dual, coef in (by_shift, by_pull)
@@ -111,11 +113,13 @@ def _newton_solver(
     return refined
 
 
-def _saddle_solver(problem: Problem, D: Array, C: Array) -> Callable[[Array, Array], tuple[Array, Array]]:
+def _saddle_solver(
+    problem: Problem, D: Array, C: Array, careful: bool
+) -> Callable[[Array, Array], tuple[Array, Array]]:
     """Solve  D·u + Aθ = a,  Aᵀu − C·θ = b  through the smaller of the two Gram matrices."""
     A = problem.design
     if problem.n >= problem.p:
-        factor = Cholesky(add_to_diagonal(gram(A, 1 / D), C))
+        factor = weighted_factor(A, 1 / D, C, careful)
 
         def by_columns(a: Array, b: Array) -> tuple[Array, Array]:
             coef = factor.solve((a / D) @ A - b)
@@ -126,7 +130,7 @@ def _saddle_solver(problem: Problem, D: Array, C: Array) -> Callable[[Array, Arr
     # The intercept has no curvature. It gets a little less than any column, and refinement undoes that.
     loosest = (problem.column_squares / C[: problem.p]).max() / problem.n
     freedom = np.append(1 / C[: problem.p], np.full(int(problem.intercept), 1e3 * max(loosest, D.max())))
-    factor = Cholesky(add_to_diagonal(gram(A.T, freedom), D))
+    factor = weighted_factor(A.T, freedom, D, careful)
 
     def by_rows(a: Array, b: Array) -> tuple[Array, Array]:
         dual = factor.solve(a + A @ (freedom * b))

@@ -1,44 +1,72 @@
 """Least squares of minimum ℓ2 norm, whatever the rank of the data and the units of its columns."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import scipy.linalg
 
 from cgmt.model.arguments import Array
-from cgmt.training.linalg import ROUNDING, Cholesky, gram
+from cgmt.model.attacks import length
+from cgmt.training.linalg import ROUNDING, Cholesky, orthonormalise
 from cgmt.training.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class RowSpace:
+    """An orthonormal `basis` of the rows of X, a column each, and the `transform` with Xᵀ·transform = basis."""
+
+    basis: Array
+    transform: Array
 
 
 def least_squares(problem: Problem) -> tuple[Array, int]:
     """The coefficients, with no entry for the intercept, and the rank of X."""
-    X, y = problem.X, problem.y
-    factor = Cholesky(problem.column_gram[: problem.p, : problem.p].copy() if problem.is_tall else gram(X.T))
-    if factor.rank < min(problem.p, problem.n - problem.intercept) or factor.least_pivot < 1e-8:
-        return _by_singular_values(problem)
-    coef = np.zeros(problem.p)
-    for _ in range(3):  # refinement wins back the digits that the Gram matrix lost
-        residual = y - X @ coef
-        coef += factor.solve(residual @ X) if problem.is_tall else factor.solve(residual) @ X
-    return coef, factor.rank
+    X, coef = problem.X, np.zeros(problem.p)
+    factor = Cholesky(
+        problem.column_gram[: problem.p, : problem.p].copy() if problem.is_tall else problem.row_gram.copy()
+    )
+    is_regular = factor.rank >= min(problem.p, problem.n - problem.intercept) and factor.least_pivot > 1e-8
+    space = None if is_regular else row_space(problem)
+    for _ in range(3):  # refinement wins back the digits that the factorisation lost
+        residual = problem.y - X @ coef
+        if space:
+            coef += space.basis @ (residual @ space.transform)
+        else:
+            coef += factor.solve(residual @ X) if problem.is_tall else factor.solve(residual) @ X
+    return coef, space.basis.shape[1] if space else factor.rank
 
 
-def row_space(problem: Problem) -> tuple[Array, Array, Array]:
-    """X = U·diag(s)·B with orthonormal U and full-rank B. The rank is judged with columns of unit length."""
+def preimage(problem: Problem, slope: Array) -> Array:
+    """The shortest α with Xᵀα = slope."""
+    X = problem.X
+    factor = None if problem.n > problem.p + 1 else Cholesky(problem.row_gram.copy())
+    if factor is None or factor.rank < problem.n - problem.intercept or factor.least_pivot < 1e-8:
+        space = row_space(problem)
+        alpha: Array = space.transform @ (slope @ space.basis)
+    else:
+        alpha = factor.solve(X @ slope)
+        alpha += factor.solve(X @ (slope - alpha @ X))
+    alpha -= alpha.mean() * problem.intercept
+    return alpha
+
+
+def row_space(problem: Problem) -> RowSpace:
+    """The rank is judged with columns of unit length, so their units do not matter."""
     lengths = np.sqrt(problem.column_squares)
     scaled = problem.X / np.where(lengths > 0, lengths, 1)
-    left, values, right = scipy.linalg.svd(scaled, full_matrices=False, overwrite_a=True, check_finite=False)
-    rank = np.count_nonzero(values > values[0] * ROUNDING * max(scaled.shape))
-    right *= lengths
-    return left[:, :rank], values[:rank], right[:rank]
-
-
-def _by_singular_values(problem: Problem) -> tuple[Array, int]:
-    left, values, right = row_space(problem)
-    coef = np.zeros(problem.p)
-    if len(values):
-        # Householder QR keeps the digits of small rows if the large ones come first.
-        order = np.argsort(-problem.column_squares)
-        basis, triangle, pivots = scipy.linalg.qr(right.T[order], mode="economic", pivoting=True, overwrite_a=True)
-        for _ in range(2):
-            wanted = ((problem.y - problem.X @ coef) @ left / values)[pivots]
-            coef[order] += basis @ scipy.linalg.solve_triangular(triangle, wanted, trans="T")
-    return coef, len(values)
+    right, values, left = scipy.linalg.svd(scaled.T, full_matrices=False, overwrite_a=True, check_finite=False)
+    del scaled
+    rank = np.count_nonzero(values > values[0] * ROUNDING * max(*problem.X.shape, 100))
+    if rank == 0:
+        return RowSpace(right[:, :0], left[:0].T)
+    transform, span = left[:rank].T / values[:rank], right[:, :rank]
+    if problem.is_tall and rank < problem.p:
+        # Rounding ties every column to the dependent ones, and unequal units would magnify that. Cut those ties.
+        tied = length(right[:, rank:]) > 1e-11
+        within = scipy.linalg.orth(span[tied], rcond=0.5)[:, : rank - int(np.sum(~tied))]
+        cleaned = np.zeros_like(span)
+        cleaned[tied, : within.shape[1]], cleaned[~tied, within.shape[1] :] = within, np.eye(rank - within.shape[1])
+        transform, span = transform @ (span.T @ cleaned), cleaned
+    span *= lengths[:, None]
+    basis, factor = orthonormalise(span, problem.column_squares)
+    return RowSpace(basis, transform @ np.linalg.inv(factor))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy.linalg
 from scipy.linalg import blas, lapack
 
 from cgmt.model.arguments import Array
@@ -36,14 +37,19 @@ class Cholesky:
     columns need no special care. The matrix is scaled to a unit diagonal, so their units do not matter.
     """
 
-    def __init__(self, matrix: Array) -> None:
-        diagonal = np.diagonal(matrix)
+    def __init__(self, matrix: Array, is_root: bool = False) -> None:
+        """With `is_root`, factor matrixᵀ·matrix by QR: slower, but it does not square the condition number."""
+        diagonal = np.einsum("ij,ij->j", matrix, matrix) if is_root else np.diagonal(matrix)
         scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, np.inf))
         matrix *= scale
-        matrix *= scale[:, None]
-        factor, pivots, rank, _ = lapack.dpstrf(matrix.T, lower=1, overwrite_a=1, tol=8 * ROUNDING)
-        self.size, self.rank = len(matrix), int(rank)
-        self._kept = pivots[:rank] - 1
+        if is_root:
+            _, triangle, pivots = scipy.linalg.qr(matrix, mode="raw", pivoting=True, overwrite_a=True)
+            factor, rank = triangle.T, np.count_nonzero(np.abs(np.diagonal(triangle)) > 100 * ROUNDING)
+        else:
+            matrix *= scale[:, None]
+            factor, pivots, rank, _ = lapack.dpstrf(matrix.T, lower=1, overwrite_a=1, tol=8 * ROUNDING)
+            pivots -= 1
+        self.rank, self._kept = int(rank), pivots[:rank]
         self._scale = scale[self._kept]
         self._factor = np.asfortranarray(factor[:rank, :rank])
 
@@ -70,3 +76,20 @@ class Cholesky:
             return solve(self._factor, right, lower=1, trans=transposed)
         solve = blas.dtrsm
         return solve(1.0, self._factor, right.T, lower=1, trans_a=transposed).T
+
+
+def weighted_factor(A: Array, weights: Array, diagonal: Array, careful: bool) -> Cholesky:
+    """A factor of Aᵀ·diag(weights)·A + diag(diagonal)."""
+    if careful:
+        return Cholesky(np.vstack([A * np.sqrt(weights[:, None]), np.diag(np.sqrt(diagonal))]), is_root=True)
+    return Cholesky(add_to_diagonal(gram(A, weights), diagonal))
+
+
+def orthonormalise(columns: Array, row_squares: Array) -> tuple[Array, Array]:
+    """Q with orthonormal columns, and F, such that QF = columns."""
+    if row_squares.max() < 1e4 * row_squares[row_squares > 0].min(initial=np.inf):
+        return scipy.linalg.qr(columns, mode="economic", check_finite=False)  # type: ignore[no-any-return]
+    # Householder's method keeps the digits of small rows only with pivoting, and the large rows first.
+    order = np.argsort(-row_squares)
+    basis, triangle, pivots = scipy.linalg.qr(columns[order], mode="economic", pivoting=True, overwrite_a=True)
+    return basis[np.argsort(order)], triangle[:, np.argsort(pivots)]

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import ArrayLike, NDArray
 
 from cgmt.model.arguments import Array, finite_array, one_of
 from cgmt.model.attacks import ATTACKS, attack_norm
 from cgmt.model.errors import ArgumentError
-from cgmt.training.linalg import gram
+from cgmt.training.linalg import gram, orthonormalise
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +49,10 @@ class Problem:
         return gram(self.design)
 
     @cached_property
+    def row_gram(self) -> Array:
+        return gram(self.X.T)
+
+    @cached_property
     def zero_threshold(self) -> float:
         """The least radius at which the coefficients are zero (Ribeiro et al. 2023, Proposition 3)."""
         total = np.abs(self.y).sum()
@@ -58,7 +61,7 @@ class Problem:
     @cached_property
     def compressed(self) -> tuple["Problem", Array]:
         """A wide ℓ2 problem in an orthonormal basis of its rows, where the solution lies, and that basis."""
-        basis, triangle = scipy.linalg.qr(self.X.T, mode="economic", check_finite=False)
+        basis, triangle = orthonormalise(self.X.T, self.column_squares)
         design = np.hstack([triangle.T, self.design[:, self.p :]])
         return Problem(design, self.y, self.attack, self.intercept), basis
 

@@ -28,7 +28,7 @@ class Ridge:
                 matrix = matrix * self._scale
                 matrix *= self._scale[:, None]
         else:
-            matrix = gram(self._X.T, self._scale**2 if problem.attack == "linf" else None)
+            matrix = gram(self._X.T, self._scale**2) if problem.attack == "linf" else problem.row_gram
         self.mean_eigenvalue = float(np.trace(matrix)) / len(matrix)
         self._floor = 1e-13 * self.mean_eigenvalue * len(matrix)
         self._matrix, self._vectors = matrix, None

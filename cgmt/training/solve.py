@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from cgmt.model.arguments import Array
-from cgmt.model.errors import ConvergenceError
 from cgmt.training.active_set import Guess, finish, guess_from
-from cgmt.training.certificate import Solution, better, certify
+from cgmt.training.certificate import Solution, better, certify, residual_noise
+from cgmt.training.homotopy import Homotopy
 from cgmt.training.interior_point import approach
+from cgmt.training.least_squares import least_squares, preimage
 from cgmt.training.problem import Problem
 from cgmt.training.reduction import lift, solve_reduced
 from cgmt.training.ridge import Ridge
@@ -21,31 +22,37 @@ _SMALL_RADIUS = 1e-5
 # Up to this size a Newton step is as cheap as a few splitting steps, and it gives exact coefficients.
 _SMALL_SIDE = 100
 _BATCH_ENTRIES = 1 << 18
+_PATH_RADII = 15
 
 
 def solve_radii(problem: Problem, radii: Array, tol: float) -> Iterator[Solution]:
-    """Certified solutions for positive radii in descending order."""
+    """The best solution found for each of some positive, descending radii. The caller checks its gap."""
     zero = problem.zero_threshold
     for eps in radii[radii >= zero]:
         yield certify(problem, eps, np.zeros(problem.design.shape[1]), problem.y, tol)
     radii = radii[radii < zero]
     previous: tuple[float, Solution] | None = None
-    attempts = _split_all(problem, radii[radii >= _SMALL_RADIUS * zero], tol)
+    attempts = _split_all(
+        problem, radii[(radii >= _SMALL_RADIUS * zero) | problem.is_tall | (problem.attack == "l2")], tol
+    )
+    is_path = len(radii) >= _PATH_RADII and problem.n <= 4 * problem.p
+    homotopy = Homotopy(problem) if is_path and _can_follow(problem) else None
     for eps in radii:
         with np.errstate(all="ignore"):  # a solver that breaks down fails its certificate
-            solution = _complete(problem, eps, next(attempts, None), previous, tol)
-        if not solution.gap <= tol:
-            raise ConvergenceError(
-                f"training at {eps / zero:.3g} of the zero threshold stopped at a duality gap of "
-                f"{solution.gap:.1e}, above tol = {tol:g}"
-            )
+            attempt = next(attempts, None)
+            if homotopy and not isinstance(attempt, Solution) and (followed := homotopy.advance(eps)):
+                solution = certify(problem, eps, followed.coef, followed.dual, tol)
+                attempt = solution if solution.gap <= tol else followed
+            solution = _complete(problem, eps, attempt, previous, tol)
         previous = eps, solution
         yield solution
 
 
-def interpolates(problem: Problem, solution: Solution) -> bool:
-    residual = problem.y - problem.design @ solution.coef
-    return bool(np.abs(residual).max() <= 1e-11 * np.abs(problem.y).max())
+def interpolates(problem: Problem, coef: Array) -> bool:
+    return bool(
+        np.abs(problem.y - problem.design @ coef).max()
+        <= min(1e3 * residual_noise(problem, coef), 1e-7 * np.abs(problem.y).max())
+    )
 
 
 def _split_all(problem: Problem, radii: Array, tol: float) -> Iterator[Solution | Guess]:
@@ -69,28 +76,38 @@ def _complete(
 ) -> Solution:
     if isinstance(attempt, Solution):
         return attempt
+    if problem.attack == "l2" and attempt and not attempt.signs.any():
+        solution = _interpolator(problem, eps, tol)
+        if solution.gap <= tol:
+            return solution
+    if attempt and (found := _finish_small(problem, eps, attempt, tol)) and found.gap <= tol:
+        return found
     if previous is None and eps < 0.99 * _SMALL_RADIUS * problem.zero_threshold:
         larger = min(1e3 * eps, _SMALL_RADIUS * problem.zero_threshold)
         larger = max(larger, 1e-30 * problem.zero_threshold)
         previous = larger, _complete(problem, larger, None, None, tol)
-    guesses = [attempt] if attempt else []
+    hint = attempt
     if previous:
         larger, neighbour = previous
-        if interpolates(problem, neighbour):
+        if interpolates(problem, neighbour.coef):
             # Ribeiro et al. (2023), Theorem 1: the fit stays, and its dual scales with the radius squared.
             solution = certify(problem, eps, neighbour.coef, neighbour.dual * (eps / larger) ** 2, tol)
             if solution.gap <= tol:
                 return solution
-        guesses.append(guess_from(problem, neighbour))
-    for guess in guesses:
-        found = _finish_small(problem, eps, guess, tol)
-        if found and found.gap <= tol:
+        hint = guess_from(problem, neighbour)
+        if (found := _finish_small(problem, eps, hint, tol)) and found.gap <= tol:
             return found
-    hint = guesses[-1] if guesses else Guess(np.zeros(problem.design.shape[1]), problem.y, problem.y)
-    if not np.isfinite(hint.dual).all():
-        hint = Guess(np.zeros_like(hint.coef), problem.y, problem.y)
+    if hint is None or not np.isfinite(hint.dual).all():
+        hint = Guess(np.zeros(problem.design.shape[1]), problem.y, problem.y)
     solver, certifier = partial(_interior, eps=eps, tol=tol), partial(certify, problem, eps, tol=tol)
     return solve_reduced(problem, solver, certifier, hint.coef, hint.dual, tol)
+
+
+def _interpolator(problem: Problem, eps: float, tol: float) -> Solution:
+    """The ℓ2 candidate that fits every row, at which Xᵀu = nε²θ."""
+    coef = least_squares(problem)[0]
+    dual = problem.n * eps**2 * preimage(problem, coef)
+    return certify(problem, eps, np.append(coef, np.zeros(int(problem.intercept))), dual, tol)
 
 
 def _finish_small(problem: Problem, eps: float, guess: Guess, tol: float) -> Solution | None:
@@ -108,15 +125,31 @@ def _finish_small(problem: Problem, eps: float, guess: Guess, tol: float) -> Sol
 def _interior(problem: Problem, eps: float, tol: float) -> Solution:
     """Follow the central path until the exact finish succeeds; failing that, keep the best iterate."""
     best = certify(problem, eps, np.zeros(problem.design.shape[1]), problem.y, tol)
-    if best.gap <= tol and eps >= problem.zero_threshold:
+    if eps >= problem.zero_threshold:
         return best
-    for estimate, guess in approach(problem, eps, SquaredRows):
-        if estimate > 1e-6:
-            continue
-        found = finish(problem, eps, guess, tol, rounds=3)
-        if found and found.gap <= tol:
-            return found
-        best = better(better(found, best), certify(problem, eps, guess.coef, guess.dual, tol))
-        if best.gap <= tol / 100:
+    # The later sources are slower, and serve data with a condition number past about 1e5.
+    for source in (partial(_central_path, careful=False), partial(_central_path, careful=True), _followed):
+        for guess in source(problem, eps):
+            found = finish(problem, eps, guess, tol, rounds=3)
+            if found and found.gap <= tol:
+                return found
+            best = better(better(found, best), certify(problem, eps, guess.coef, guess.dual, tol))
+            if best.gap <= tol / 100:
+                break
+        if best.gap <= tol:
             break
     return best
+
+
+def _central_path(problem: Problem, eps: float, careful: bool) -> Iterator[Guess]:
+    return (guess for estimate, guess in approach(problem, eps, SquaredRows, careful) if estimate < 1e-6)
+
+
+def _followed(problem: Problem, eps: float) -> Iterator[Guess]:
+    if _can_follow(problem) and (guess := Homotopy(problem).advance(eps)):
+        yield guess
+
+
+def _can_follow(problem: Problem) -> bool:
+    """Along the ℓ∞ path each row changes sign a few times, so with many rows that is too slow."""
+    return problem.attack == "linf" and problem.n <= 2 * problem.p + 1000

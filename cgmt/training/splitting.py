@@ -16,7 +16,7 @@ from cgmt.training.problem import Problem
 from cgmt.training.proximal import joint_prox
 from cgmt.training.ridge import Ridge
 
-_MAX_STEPS = 150
+_MAX_STEPS = 250
 _WINDOW = 8
 
 
@@ -27,21 +27,27 @@ def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: fl
     pending, eps = np.arange(count), radii[:, None]
     share = eps / problem.zero_threshold
     penalty = ridge.mean_eigenvalue * share / (1.01 - share)
-    target, coef, slope = np.tile(y, (count, 1)), np.zeros((count, p)), np.zeros((count, p))
+    residual, dual = np.tile(y, (2, count, 1))
+    coef, slope = np.zeros((2, count, p))
     stiffness, shift = np.ones((count, 1)), np.zeros((count, 1))
-    history, certify_below = np.full((count, _WINDOW), np.inf), np.full(count, 3 * tol)
+    history, certify_below = np.full((count, _WINDOW), np.inf), np.full(count, 10 * tol)
 
     for step in range(_MAX_STEPS):
         penalty, freedom = ridge.tune(penalty)
         curvature = penalty * stiffness * ridge.weights
+        target = y - residual + dual / stiffness
         offset = target.mean(axis=1, keepdims=True) * problem.intercept
         linear_coef, remainder = ridge.solve(target - offset, coef - slope / curvature, penalty)
-        linear_residual, linear_dual = y - target + remainder, stiffness * remainder
-        linear_slope = slope + curvature * (linear_coef - coef)
+        linear_dual = stiffness * remainder
+        d_residual, d_coef = remainder - dual / stiffness, linear_coef - coef
 
         freedom = np.clip(freedom, 0.1, min(n, p) - 0.1)
         mu, kappa = freedom / ((n - freedom) * stiffness), (p - freedom) / (freedom * curvature)
-        z, v = linear_residual + mu * linear_dual, linear_coef + kappa * linear_slope
+        # Real data, unlike Gaussian, make full steps oscillate.
+        stride = 1.0 if step < _WINDOW else 0.75
+        z = residual + mu * dual + stride * (1 + mu * stiffness) * d_residual
+        v = coef + kappa * slope + stride * (1 + kappa * curvature) * d_coef
+        slope_error = length(curvature * d_coef) / length(slope + curvature * d_coef)
         residual, coef, shift = joint_prox(z, v, mu, kappa, eps, problem.attack, shift)
         dual, slope = (z - residual) / mu, (v - coef) / kappa
 
@@ -54,11 +60,10 @@ def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: fl
         else:
             kept = np.clip((coef != 0).sum(axis=1, keepdims=True), 0.5, p - 0.5) / p
         penalty = (1 - kept) / kept / (kappa * ridge.weights)[:, :1] / stiffness
-        target = y - residual + dual / stiffness
 
         scale = length(residual) + np.sqrt(n) * shift[:, 0]
-        error = length(linear_residual - residual) / scale + length(linear_slope - slope) / length(slope)
-        stalled = ~(error < history[:, step % _WINDOW] / 3) | (free_rows[:, 0] == 0) | (error < handover)
+        error = length(d_residual) / scale + slope_error
+        stalled = ~(error < history[:, step % _WINDOW] / 2) | (free_rows[:, 0] == 0) | (error < handover)
         stalled |= step == _MAX_STEPS - 1
         history[:, step % _WINDOW] = error
         done = np.flatnonzero(stalled | (error < certify_below))
@@ -77,8 +82,8 @@ def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: fl
         keep = np.array([index not in outcomes for index in pending])
         if not keep.any():
             break
-        state = pending, eps, penalty, target, coef, slope, stiffness, shift, history, certify_below
-        pending, eps, penalty, target, coef, slope, stiffness, shift, history, certify_below = (
+        state = pending, eps, penalty, residual, dual, coef, slope, stiffness, shift, history, certify_below
+        pending, eps, penalty, residual, dual, coef, slope, stiffness, shift, history, certify_below = (
             array[keep] for array in state
         )
     return [outcomes[index] for index in range(count)]

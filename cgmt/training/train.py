@@ -1,20 +1,26 @@
 """Adversarial training at one radius."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cgmt.model.arguments import Array, scalar
-from cgmt.model.errors import ArgumentError
+from cgmt.model.errors import ArgumentError, ConvergenceError
 from cgmt.model.results import DETAIL, Result
-from cgmt.training.certificate import Solution
 from cgmt.training.interpolation import unattacked_fit
 from cgmt.training.problem import Problem, Units, prepare
 from cgmt.training.solve import solve_radii
 
 DEFAULT_TOL = 1e-8
+# What to do about a fit that misses its tolerance. The estimators warn, as scikit-learn's do.
+Complaint: TypeAlias = Callable[[str], None]
+
+
+def refuse(message: str) -> None:
+    raise ConvergenceError(message)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,20 +65,18 @@ def checked_tol(tol: float) -> float:
     return float(tol)
 
 
-def fits(problem: Problem, units: Units, radii: Array, tol: float) -> Iterator[Fit]:
-    """A fit for each of the radii, which descend."""
+def fits(problem: Problem, units: Units, radii: Array, tol: float, complain: Complaint = refuse) -> Iterator[Fit]:
+    """A fit for each of the radii, which descend. One that misses `tol` is reported to `complain`."""
     scaled = radii / units.x_scale
     # Smaller radii would underflow when squared, and change no digit of the fit.
     attacked = scaled > 1e-60 * problem.zero_threshold
-    for eps, solution in zip(radii[attacked], solve_radii(problem, scaled[attacked], tol), strict=True):
-        yield in_user_units(solution, eps, problem.attack, units)
-    if not attacked.all():
-        solution = unattacked_fit(problem, tol)
-        for eps in radii[~attacked]:
-            yield in_user_units(solution, eps, problem.attack, units)
-
-
-def in_user_units(solution: Solution, eps: float, attack: str, units: Units) -> Fit:
-    coef, offset = units.coefficients(solution.coef)
-    value, dual = solution.objective * units.y_scale * units.y_scale, solution.dual * units.y_scale
-    return Fit(float(eps), attack, coef, float(offset), value, dual, solution.gap, solution.rounding)
+    solutions = solve_radii(problem, scaled[attacked], tol)
+    unattacked = None if attacked.all() else unattacked_fit(problem)
+    for eps in radii.tolist():
+        solution = next(solutions, unattacked)
+        assert solution is not None
+        if not solution.gap <= tol:
+            complain(f"training at eps = {eps:.6g} stopped at a gap of {solution.gap:.1e}, above tol = {tol:g}")
+        coef, offset = units.coefficients(solution.coef)
+        value, dual = solution.objective * units.y_scale * units.y_scale, solution.dual * units.y_scale
+        yield Fit(eps, problem.attack, coef, float(offset), value, dual, solution.gap, solution.rounding)

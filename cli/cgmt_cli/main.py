@@ -1,14 +1,15 @@
 """The entry point: it runs a command, and turns each way of ending into one line and an exit status."""
 
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 
 import click
 
 import cgmt
-from cgmt.model.errors import ArgumentError, ConvergenceError
-from cgmt_cli.commands import pareto, plot, predict, simulate
+from cgmt.model.errors import ArgumentError, ConvergenceError, MissingExtraError, TableError
+from cgmt_cli.commands import fit, pareto, plot, predict, simulate
 from cgmt_cli.options import option_name
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -27,7 +28,7 @@ def cli() -> None:
     """
 
 
-for command in (predict.predict, pareto.pareto, simulate.simulate, simulate.compare, plot.plot):
+for command in (predict.predict, pareto.pareto, simulate.simulate, simulate.compare, plot.plot, fit.fit):
     cli.add_command(command)
 
 
@@ -42,6 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(error.format_message(), error.exit_code)
     except ArgumentError as error:
         return _fail(f"{option_name(error.name)} {error.complaint}", BAD_INPUT)
+    except TableError as error:
+        return _fail(error.explain(lambda name, value: f"{option_name(name)} {shlex.quote(value)}"), BAD_INPUT)
     except ValueError as error:
         return _fail(str(error), BAD_INPUT)
     except (click.Abort, KeyboardInterrupt):
@@ -50,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has what it wanted. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
-    except (ConvergenceError, OSError) as error:
+    except (ConvergenceError, MissingExtraError, OSError) as error:
         return _fail(str(error), FAILED)
     except MemoryError:
         return _fail("out of memory", FAILED)

@@ -16,11 +16,7 @@ from cgmt_cli.output import show
 @options.scales
 @options.eps_test("--eps")
 @click.option("--saddle", is_flag=True, help="Add the five variables of the minimax, and the size of its gradient.")
-@click.option(
-    "--method",
-    type=click.Choice(["reduced", "minimax"]),
-    help="Solve one scalar equation, or the paper's minimax literally.  [default: reduced]",
-)
+@options.choice("--method", "reduced minimax", "Solve one scalar equation, or the paper's minimax literally.")
 @options.digits
 @options.output_format
 def predict(saddle: bool, output_format: str, **given: Any) -> None:

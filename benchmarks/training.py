@@ -1,0 +1,50 @@
+"""Training on finite data."""
+
+import numpy as np
+
+import cgmt
+from peers import cvxpy_seconds, gaussian_data, ridge_seconds, standard_fit_seconds, zero_threshold
+from timing import Row, best, call
+
+ATTACKS = ("l2", "linf")
+
+
+def _beside_peer_and_floor(name, X, y, eps, attack, peer, speedup):
+    ours = call(lambda: cgmt.train(X, y, eps, attack=attack))
+    yield Row(f"`train` {attack}, {name}", *ours, "CVXPY", peer, 1 / speedup)
+    yield Row("", ours[0], None, "ridge solve", ridge_seconds(X, y))
+    yield Row(
+        f"`train_path` {attack}, {name}", *call(lambda: cgmt.train_path(X, y, attack=attack)), "that fit", ours[0], 10
+    )
+
+
+def fits(rng, options):
+    for n, p, speedup in ((400, 200, 10), (500, 1000, 40), (2000, 1000, 100)):
+        for attack in ATTACKS:
+            peer, X, y, eps = standard_fit_seconds(n, p, attack)
+            yield from _beside_peer_and_floor(f"{n} × {p}", X, y, eps, attack, peer, speedup)
+    if options.data:
+        wheat = np.load(options.data / "wheat.npz")
+        X, y = (wheat["X"] - wheat["X"].mean(axis=0)) / wheat["X"].std(axis=0), wheat["Y"][:, 0]
+        for attack in ATTACKS:
+            eps = 0.3 * zero_threshold(X, y, attack)
+            yield from _beside_peer_and_floor("wheat", X, y, eps, attack, cvxpy_seconds(X, y, eps, attack), 20)
+
+
+def large_fits(rng, options):
+    for n, p in ((20_000, 100), (200_000, 100), (500, 5000), (500, 50_000)):
+        X, y = gaussian_data(rng, n, p)
+        floor = ridge_seconds(X, y)
+        for attack in ATTACKS:
+            eps = 0.3 * zero_threshold(X, y, attack)
+            ours = call(lambda: cgmt.train(X, y, eps, attack=attack, intercept=True))
+            yield Row(f"`train` {attack}, {n:,} × {p:,}, intercept", *ours, "ridge solve", floor)
+    X, y = gaussian_data(rng, 300, 900)
+    for attack in ATTACKS:
+        ours = call(lambda: cgmt.thresholds(X, y, attack=attack))
+        yield Row(
+            f"`thresholds` {attack}, 300 × 900", *ours, "`numpy.linalg.lstsq`", best(lambda: np.linalg.lstsq(X, y))
+        )
+
+
+GROUPS = [fits, large_fits]

@@ -1,0 +1,1 @@
+"""Users' tables: reading them, fitting them and forecasting from them."""

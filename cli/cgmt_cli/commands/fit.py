@@ -1,0 +1,95 @@
+"""cgmt fit"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import cgmt
+from cgmt_cli import options
+from cgmt_cli.grids import NUMBERS, as_grid
+from cgmt_cli.output import note, show
+
+_COEFFICIENTS_SHOWN = 50
+
+
+def _radius(context: click.Context, parameter: click.Parameter, text: str) -> Any:
+    return text if text in ("pivotal", "cv") else NUMBERS.convert(text, parameter, context)
+
+
+@click.command()
+@options.table
+@click.option(
+    "--eps",
+    default="pivotal",
+    callback=_radius,
+    metavar="NUMBERS|pivotal|cv",
+    show_default=True,
+    help="The training radius. pivotal needs no noise level. cv, a list or a range picks the radius with the "
+    "least held-out SR, or the least AR if --eps-test is given.",
+)
+@options.eps_test("--eps")
+@options.attack
+@click.option("--intercept/--no-intercept", default=True, show_default=True, help="Fit an unpenalised intercept.")
+@click.option("--folds", type=int, help="Folds of cross-validation.  [default: 5]")
+@click.option("--seed", type=int, help="Seed of the folds.  [default: 0]")
+@click.option("-o", "--output", type=options.OutputFile(), help="Save the coefficients as CSV.")
+@click.option("--plot", type=options.FIGURE_FILE, help="Draw the coefficients against the radius: .png, .pdf or .svg.")
+@options.output_format
+def fit(output: Path | None, plot: Path | None, output_format: str, drop: tuple[str, ...], **given: Any) -> None:
+    """Train on your own table: CSV, TSV, Parquet, xlsx or npz.
+
+    \b
+        cgmt fit data.csv --target price
+        cgmt fit data.xlsx --target price --drop id --attack linf --eps cv -o coef.csv
+    """
+    options.check_distinct(X=given["data"], output=output, plot=plot)
+    given = {**dict.fromkeys(given), **as_grid(given), "drop": drop}
+    table = options.read_table(given)
+    settings = {name: value for name, value in given.items() if value is not None}
+    result = cgmt.fit_table(table, **settings)
+    if output:
+        from cgmt.model.tables import save_csv
+
+        save_csv(result.coefficients(), output)
+    _report(result, output_format, settings)
+    if plot:
+        _draw(table, result, settings).save(plot)
+    for path in filter(None, (output, plot)):
+        note(f"Wrote {path}")
+
+
+def _report(result: Any, output_format: str, settings: dict[str, Any]) -> None:
+    import numpy as np
+
+    coefficients, summary = result.coefficients(), result.columns()
+    count = len(coefficients["coef"])
+    if output_format != "table":
+        show({**coefficients, **{name: column.repeat(count) for name, column in summary.items()}}, output_format)
+    else:
+        show({name: column for name, column in summary.items() if name != "intercept"}, "table", result.figures)
+        click.echo()
+        nonzero = np.append(0, 1 + np.flatnonzero(result.coef))
+        shown = (np.arange(count) if count <= _COEFFICIENTS_SHOWN else nonzero)[:_COEFFICIENTS_SHOWN]
+        show({name: column[shown] for name, column in coefficients.items()}, "table", result.figures)
+        if len(shown) < count:
+            note(f"Shown: {len(shown) - 1} of {len(nonzero) - 1:,} nonzero coefficients. -o FILE saves them all.")
+    fitted = "with" if settings["intercept"] else "without"
+    note(f"Fitted {fitted} an intercept; coefficients are in the table's own units.")
+    note("Up to the radius `interpolation` the fit is exact on every row; from `zero` on, all coefficients are 0.")
+    note(f"sr and ar are on held-out rows, by {result.held_out.method}.")
+    if len(result.held_out.eps) > 1:
+        note(f"eps is the best of {len(result.held_out.eps)} radii on those rows, which flatters them a little.")
+    elif isinstance(settings["eps"], str):
+        note("eps is the pivotal radius; --eps cv searches for a better one.")
+
+
+def _draw(table: Any, result: Any, settings: dict[str, Any]) -> Any:
+    from cgmt.data.fitting import column_scales
+    from cgmt.plots import coefficient_path
+
+    X = table.X / column_scales(table.X, settings["standardize"])
+    path = cgmt.train_path(X, table.y, attack=result.attack, intercept=settings["intercept"])
+    drawn = coefficient_path(path, names=table.names, mark=result.eps or None)
+    drawn.ax.set_ylabel("coefficient" + " per standard deviation" * settings["standardize"])
+    return drawn

@@ -1,0 +1,53 @@
+import csv
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cgmt
+from oracles import cvxpy_fit, gaussian_data
+
+
+def write_table(names):
+    X, y = gaussian_data(40, len(names))
+    X = X * np.geomspace(0.01, 100, len(names)) + 5
+    np.savetxt("data.csv", np.column_stack([X, y]), delimiter=",", header=",".join([*names, "y"]), comments="")
+    return X, y
+
+
+def test_coefficients_are_in_the_original_units(cli):
+    X, y = write_table(["a", "b", "c"])
+    outcome = cli("fit data.csv --target Y --eps 0.1 --attack linf --format json")
+    coef, offset = cvxpy_fit(X / X.std(axis=0), y, 0.1, "linf", intercept=True)
+    assert [row["coef"] for row in outcome.records] == pytest.approx([offset, *coef / X.std(axis=0)], abs=1e-5)
+    assert {"n", "p", "eps", "interpolation", "zero", "sr", "ar", "gap"} <= set(outcome.records[0])
+    assert "standardised" in outcome.err
+    assert "with an intercept" in outcome.err
+    plain = cli("fit data.csv --target y --eps 0.1 --no-intercept --no-standardize --format json").records
+    assert [row["coef"] for row in plain] == pytest.approx([0, *cgmt.train(X, y, 0.1).coef])
+    assert cli("fit data.csv --target y --eps 0.01,50 --format json").records[0]["eps"] == 0.01
+
+
+def test_names_stay_text(cli):
+    write_table(["=SUM(A1)", "$x_1", r"$\oops$", "_hidden"])
+    assert cli("fit data.csv --target y -o coef.csv --plot path.svg").status == 0
+    with open("coef.csv") as stream:
+        assert [row["column"] for row in csv.DictReader(stream)][1:3] == ["'=SUM(A1)", "$x_1"]
+    assert all(name in Path("path.svg").read_text() for name in ("=SUM(A1)", r"$\oops$", "_hidden"))
+
+
+def test_faults_name_the_option_and_lose_nothing(cli):
+    Path("data.csv").write_text(text := "first name,y\nAl,1\nBo,2\n")
+    status, _, err = cli("fit data.csv --target y")
+    assert (status, err.count("\n")) == (2, 1)
+    assert "row 2" in err
+    assert "--drop 'first name'" in err
+    assert cli("fit data.csv --target y -o data.csv").status == 2
+    assert Path("data.csv").read_text() == text
+
+
+def test_a_missing_extra_is_named(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    Path("data.parquet").touch()
+    assert cli("fit data.parquet --target y").err.endswith('pip install ".[data]"\n')
