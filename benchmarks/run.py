@@ -13,12 +13,13 @@ for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "
 def main():
     import numpy as np
 
+    import simulation
     import tables
     import theory
     import training
     from timing import HEADER
 
-    groups = {group.__name__: group for module in (theory, training, tables) for group in module.GROUPS}
+    groups = {group.__name__: group for module in (theory, training, tables, simulation) for group in module.GROUPS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")
     parser.add_argument("--seed", type=int, default=0, help="seed of the random inputs")

@@ -51,4 +51,4 @@ def optional(value: Real) -> Real:
     if isinstance(value, float | Decimal):
         return None if math.isnan(value) else value
     undefined = value != value
-    return np.ma.masked_array(np.where(undefined, 0, value), undefined)
+    return np.ma.masked_array(np.where(undefined, 0, value), undefined) if undefined.any() else value

@@ -19,7 +19,7 @@ from cgmt.theory.predict import predict
 MAX_CURVES = 20
 MAX_PLOTTED_POINTS = 1_000_000
 _THEORY_OPTIONS = ("sigma", "signal", "eps_test")
-_RUN_OPTIONS = ("trials", "seed", "jobs", "progress")
+_RUN_OPTIONS = ("trials", "seed", "design", "noise", "dof", "jobs", "scheduler", "store", "progress")
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,9 @@ class Options:
         text = rf"$\sigma$ = {self.theory['sigma']:g}, $V$ = {self.theory['signal']:g}"
         if self.theory.get("eps_test") is not None:
             text += rf", $\varepsilon_\mathrm{{test}}$ = {self.theory['eps_test']:g}"
+        for name, noun in (("design", "features"), ("noise", "noise")):
+            if self.run.get(name, "auto") not in ("auto", "implicit", "gaussian"):
+                text += f", dots with {self.run[name]} {noun}"
         if np.ndim(self.p) == 0 and self.p is not None:
             text += f"\ndots: training at $p$ = {int(self.p):,}, mean ± s.e. of {self.run.get('trials', 20)} trials"
         return text

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from cgmt.model.arguments import Real
 from cgmt.model.results import optional
 from cgmt.model.tables import Columns
-from cgmt.simulation.simulate import Simulation, simulate
+from cgmt.simulation.simulate import Simulation, TrialError, simulate
 from cgmt.theory.predict import predict
-from cgmt.theory.stability import echo
 
 _COMPARED = ("sr", "ar", "norm")
 _SOLVER_ACCURACY = 1e-6
@@ -45,10 +44,17 @@ class Comparison(Simulation):
 
 def compare(delta: ArrayLike, eps: ArrayLike, **options: Any) -> Comparison:
     """Run `simulate` with these arguments, and set `predict` at the simulated n/p beside it."""
-    run = simulate(delta, eps, **options)
+    try:
+        return _beside_theory(simulate(delta, eps, **options))
+    except TrialError as error:
+        error.result = _beside_theory(error.result)
+        raise
+
+
+def _beside_theory(run: Simulation) -> Comparison:
     theory = predict(run.delta, run.eps, sigma=run.sigma, signal=run.signal, eps_test=run.eps_test)
     # Least squares has a relative bias of 1/(n − p − 1); the echo extends that to any setting.
-    bias = 3 / np.maximum(np.minimum(run.n, run.p) * (1 - echo(run.delta, run.eps, run.sigma, run.signal)), 1)
+    bias = 3 / np.maximum(np.minimum(run.n, run.p) * (1 - run.echo), 1)
     fields = {field.name: getattr(run, field.name) for field in dataclasses.fields(run)}
     agrees: Any = True
     for name in _COMPARED:

@@ -28,11 +28,8 @@ def jobs_that_fit(settings: Collection[Setting], jobs: int, budget: float) -> in
     needed = cost.memory(largest)
     if needed > budget:
         delta = largest.n / largest.p
-        fitting = bisect(
-            range(1, largest.p),
-            budget,
-            key=lambda p: cost.memory(replace(largest, p=p, n=max(round(delta * p), 1))),
-        )
+        sizes = range(1, largest.p)
+        fitting = bisect(sizes, budget, key=lambda p: cost.memory(replace(largest, p=p, n=max(round(delta * p), 1))))
         raise ArgumentError(
             "p",
             f"= {largest.p:,} needs about {needed / 1e9:,.3g} GB for one trial at delta = {delta:g}, "

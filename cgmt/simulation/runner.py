@@ -1,58 +1,98 @@
-"""Run every trial of a list of settings."""
+"""Run every trial of a list of settings that the store does not have yet."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from os import PathLike
 from typing import TypeAlias
 
-from cgmt.simulation import cost
+from cgmt.simulation import cost, workers
 from cgmt.simulation.memory import available_bytes, jobs_that_fit
-from cgmt.simulation.setting import Measurement, Setting, Task
+from cgmt.simulation.setting import Measurement, Outcome, Setting, Task
+from cgmt.simulation.store import open_store
 from cgmt.simulation.trial import run_task
 
 # Called with the number of fits done and the number in all.
 Progress: TypeAlias = Callable[[int, int], None]
+StorePath: TypeAlias = str | PathLike[str] | None
 
 # Starting worker processes takes about this long, so a shorter run is better off without them.
 _STARTUP_SECONDS = 1.5
 
 
 def run(
-    settings: Sequence[Setting], trials: int, jobs: int | None, progress: Progress | None
-) -> dict[tuple[Setting, int], Measurement]:
-    """The measurement of each setting and trial number."""
-    distinct = dict.fromkeys(settings)
-    tasks = _tasks([(setting, trial) for trial in range(trials) for setting in distinct])
-    if jobs is None:
-        jobs = 1 if trials * sum(map(cost.seconds, distinct)) < _STARTUP_SECONDS else _cores()
-    jobs = jobs_that_fit(distinct, min(jobs, len(tasks)), available_bytes())
-    done: dict[tuple[Setting, int], Measurement] = {}
-    for task, measurements in _execute(tasks, jobs):
-        done.update(zip(((setting, task.trial) for setting in task.settings), measurements, strict=True))
+    settings: Sequence[Setting],
+    trials: int,
+    jobs: int | None,
+    scheduler: str | None,
+    store_path: StorePath,
+    progress: Progress | None,
+) -> dict[Setting, dict[int, Outcome]]:
+    """The outcome of each setting and trial number."""
+    done: dict[Setting, dict[int, Outcome]] = {setting: {} for setting in settings}
+    with open_store(store_path) as store:
+        for setting, outcomes in done.items() if store else ():
+            stored = store.load(setting.key(), trials) if store else {}
+            outcomes.update({trial: Measurement(**values) for trial, values in stored.items()})
+        count, total = sum(map(len, done.values())), trials * len(done)
         if progress:
-            progress(len(done), trials * len(distinct))
+            progress(count, total)
+        if count == total:
+            return done
+        tasks = _tasks(done, trials)
+        with closing(_on_cluster(tasks, scheduler) if scheduler else _locally(tasks, jobs)) as finished:
+            for task, results in finished:
+                pairs = list(zip(task.settings, results, strict=True))
+                if store:
+                    store.save(
+                        (each.key(), task.trial, new._asdict()) for each, new in pairs if not isinstance(new, str)
+                    )
+                for setting, outcome in pairs:
+                    done[setting][task.trial] = outcome
+                count += len(pairs)
+                if progress:
+                    progress(count, total)
     return done
 
 
-def _tasks(missing: list[tuple[Setting, int]]) -> list[Task]:
-    """Radii share a draw, and its factorisation."""
-    groups: dict[tuple[Setting, int], list[Setting]] = defaultdict(list)
-    for setting, trial in missing:
-        groups[replace(setting, eps=0.0), trial].append(setting)
-    return [Task(tuple(sorted(group, key=lambda each: -each.eps)), trial) for (_, trial), group in groups.items()]
+def _tasks(done: dict[Setting, dict[int, Outcome]], trials: int) -> list[Task]:
+    """The missing trials. The radii of a dense design share a draw, and its factorisation."""
+    families: dict[Setting, list[Setting]] = defaultdict(list)
+    for setting in sorted(done, key=lambda setting: -setting.eps):
+        families[setting if setting.design == "implicit" else replace(setting, eps=0.0)].append(setting)
+    return [
+        Task(missing, trial)
+        for trial in range(trials)
+        for family in families.values()
+        if (missing := tuple(setting for setting in family if trial not in done[setting]))
+    ]
 
 
-def _cores() -> int:
-    import joblib
-
-    return int(joblib.cpu_count())
+def _settings_of(tasks: list[Task]) -> Collection[Setting]:
+    return {task.settings[0] for task in tasks}
 
 
-def _execute(tasks: list[Task], jobs: int) -> Iterator[tuple[Task, list[Measurement]]]:
-    if jobs == 1:
-        yield from map(run_task, tasks)
-        return
-    import joblib
+def _locally(tasks: list[Task], jobs: int | None) -> Generator[tuple[Task, list[Outcome]], None, None]:
+    if jobs is None:
+        jobs = 1 if sum(cost.seconds(task.settings[0]) for task in tasks) < _STARTUP_SECONDS else workers.cores()
+    budget = available_bytes()
+    jobs = jobs_that_fit(_settings_of(tasks), min(jobs, len(tasks)), budget)
+    cramped = []
+    with closing(workers.map_locally(partial(run_task, memory=budget / jobs), tasks, jobs)) as finished:
+        for task, outcomes in finished:
+            if jobs > 1 and task.settings[0].design == "implicit" and isinstance(outcomes[0], str):
+                cramped.append(task)
+            else:
+                yield task, outcomes
+    # What failed in a share of the memory gets all of it.
+    yield from workers.map_locally(partial(run_task, memory=budget), cramped, 1)
 
-    parallel = joblib.Parallel(jobs, batch_size=1, return_as="generator_unordered")
-    yield from parallel(joblib.delayed(run_task)(task) for task in tasks)
+
+def _on_cluster(tasks: list[Task], scheduler: str) -> Generator[tuple[Task, list[Outcome]], None, None]:
+    with workers.connect(scheduler) as client:
+        # Dask pauses a worker at 80% of its limit.
+        budget = 0.75 * workers.bytes_per_thread(client)
+        jobs_that_fit(_settings_of(tasks), 1, budget)
+        yield from workers.map_on_cluster(client, partial(run_task, memory=budget), tasks)

@@ -1,14 +1,18 @@
 """What identifies a trial, and what it measures."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+
+# Raise this with any change to what a seed draws or to the products that the implicit solver asks for:
+# stored trials of another version are then not reused.
+SOLVER_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Setting:
-    """Everything that affects a trial, but for its number."""
+    """Everything that affects a trial, but for its number. `steps` is an estimate made from the rest."""
 
     n: int
     p: int
@@ -16,13 +20,23 @@ class Setting:
     sigma: float
     signal: float
     seed: int
+    design: str
+    noise: str
+    dof: float | None
+    steps: int = field(compare=False)
+    solver: int = SOLVER_VERSION
 
     def generator(self, trial: int) -> np.random.Generator:
         """Radii and noise levels share their random numbers, which keeps curves smooth."""
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(self.n, self.p, trial)))
+        seeds = np.random.SeedSequence(self.seed, spawn_key=(self.n, self.p, trial))
+        return np.random.Generator(np.random.SFC64(seeds))
+
+    def key(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
     def __str__(self) -> str:
-        return f"delta={self.n / self.p:g}, eps={self.eps:g}, sigma={self.sigma:g}, signal={self.signal:g}, p={self.p}"
+        scales = f"sigma={self.sigma:g}, signal={self.signal:g}"
+        return f"delta={self.n / self.p:g}, eps={self.eps:g}, {scales}, p={self.p}"
 
 
 class Measurement(NamedTuple):
@@ -34,9 +48,13 @@ class Measurement(NamedTuple):
     zero_threshold: float
 
 
+# A measurement, or the reason why there is none.
+Outcome: TypeAlias = Measurement | str
+
+
 @dataclass(frozen=True)
 class Task:
-    """One draw of the data, for settings that differ only in their radius."""
+    """One draw of the data, for settings that differ only in their radius, which descends."""
 
     settings: tuple[Setting, ...]
     trial: int

@@ -11,14 +11,14 @@ from cgmt.theory.phases import phase_of
 def echo(delta: Real, eps: Real, sigma: Real, signal: Real) -> Real:
     """The share of a small squared error that returns after one pass through the rows and columns.
 
-    It is below 1, and nears 1 at the double-descent peak. Message passing contracts by this factor
+    It is at most 1, and nears 1 at the double-descent peak. Message passing contracts by this factor
     per step, and finite-size effects grow like 1/(1 − echo).
     """
     return evaluate(_isotropic, (delta, eps, sigma, signal))[0]
 
 
 def _isotropic(ops: Arithmetic, *setting: Real) -> tuple[Real, ...]:
-    formulas = _zero, _linear, _linear, _regular
+    formulas = _zero, _linear, _recovery, _regular
     return tuple(by_case(ops, phase_of(ops, *setting), formulas, *setting))
 
 
@@ -28,6 +28,11 @@ def _zero(ops: Arithmetic, *setting: Real) -> tuple[float]:
 
 def _linear(ops: Arithmetic, delta: Real, *_: Real) -> tuple[Real]:
     return (ops.minimum(delta, 1 / delta),)
+
+
+def _recovery(ops: Arithmetic, *setting: Real) -> tuple[float]:
+    """As many rows are fitted exactly as there are coefficients, or more, and nothing damps an error."""
+    return (1.0,)
 
 
 def _regular(ops: Arithmetic, delta: Real, *rest: Real) -> tuple[Real]:

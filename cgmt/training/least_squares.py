@@ -22,25 +22,33 @@ class RowSpace:
 def least_squares(problem: Problem) -> tuple[Array, int]:
     """The coefficients, with no entry for the intercept, and the rank of X."""
     X, coef = problem.X, np.zeros(problem.p)
-    factor = Cholesky(
-        problem.column_gram[: problem.p, : problem.p].copy() if problem.is_tall else problem.row_gram.copy()
-    )
-    is_regular = factor.rank >= min(problem.p, problem.n - problem.intercept) and factor.least_pivot > 1e-8
-    space = None if is_regular else row_space(problem)
+    factor = _regular_factor(problem, by_rows=not problem.is_tall)
+    space = row_space(problem) if factor is None else None
     for _ in range(3):  # refinement wins back the digits that the factorisation lost
         residual = problem.y - X @ coef
         if space:
             coef += space.basis @ (residual @ space.transform)
-        else:
+        elif factor:
             coef += factor.solve(residual @ X) if problem.is_tall else factor.solve(residual) @ X
-    return coef, space.basis.shape[1] if space else factor.rank
+    return coef, space.basis.shape[1] if space else min(problem.p, problem.n - problem.intercept)
+
+
+def _regular_factor(problem: Problem, by_rows: bool) -> Cholesky | None:
+    """The factor of XXᵀ or XᵀX, if it is conditioned well enough for refinement to converge fast."""
+    if by_rows:
+        # Centred rows sum to zero. A constant fills in that direction, which no centred vector has.
+        matrix = problem.row_gram + problem.intercept * np.trace(problem.row_gram) / problem.n**2
+    else:
+        matrix = problem.column_gram[: problem.p, : problem.p].copy()
+    factor = Cholesky(matrix)
+    return factor if factor.rank == len(matrix) and factor.least_pivot > 1e-8 else None
 
 
 def preimage(problem: Problem, slope: Array) -> Array:
     """The shortest α with Xᵀα = slope."""
     X = problem.X
-    factor = None if problem.n > problem.p + 1 else Cholesky(problem.row_gram.copy())
-    if factor is None or factor.rank < problem.n - problem.intercept or factor.least_pivot < 1e-8:
+    factor = None if problem.n > problem.p + 1 else _regular_factor(problem, by_rows=True)
+    if factor is None:
         space = row_space(problem)
         alpha: Array = space.transform @ (slope @ space.basis)
     else:

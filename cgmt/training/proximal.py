@@ -7,7 +7,7 @@ from cgmt.model.attacks import length
 
 
 def soft_threshold(values: Array, threshold: Real) -> Array:
-    shrunk: Array = values - np.clip(values, -threshold, threshold)
+    shrunk: Array = values - np.minimum(np.maximum(values, -threshold), threshold)
     return shrunk
 
 
@@ -41,3 +41,38 @@ def joint_prox(
     else:
         coef = soft_threshold(v, threshold)
     return soft_threshold(z, mu * shift) / (1 + mu), coef, shift
+
+
+def coefficient_prox(
+    v: Array, kappa: Real, eps: float, residual_sum: float, n: int, attack: str, shift: float
+) -> tuple[Array, float, float]:
+    """The θ that minimises Φ + Σ(θⱼ − vⱼ)²/2κⱼ with the residuals held still, its t, and Σ∂θⱼ/∂vⱼ.
+
+    θ shrinks by κλ, where λ = ε(‖r‖₁ + nt) and t = ε‖θ‖*. `shift` is a guess at t.
+    """
+    base, growth = kappa * (eps * residual_sum), kappa * (eps * n)  # κλ = base + growth·t
+    if attack == "l2" and not np.ndim(kappa):
+        size = float(length(v))
+        norm = max(size - base, 0.0) / (1 + growth * eps)
+        return v * (norm / size), eps * norm, len(v) * norm / size
+    if attack == "linf":
+        sizes = np.abs(v)
+        for _ in range(100):  # the mismatch is concave in t, so Newton's steps converge
+            excess = np.maximum(sizes - (base + growth * shift), 0)
+            step = (shift - eps * excess.sum()) / (1 + eps * np.sum(growth * (excess > 0)))
+            shift -= step
+            if abs(step) <= 1e-6 * shift:
+                break
+        coef = soft_threshold(v, base + growth * shift)
+        return coef, float(shift), float(np.count_nonzero(coef))
+    # With unequal steps, θⱼ = vⱼ·N/(N + κⱼλ), and 1/‖θ/N‖ = 1 is nearly linear in N = t/ε.
+    norm, rate = shift / eps, 1 + growth * eps
+    for _ in range(100):
+        denominator = np.maximum(base + rate * norm, 1e-150)
+        direction = v / denominator
+        size = float(length(direction))
+        norm, last = max(norm + (size - 1) * size**2 / float(direction**2 @ (rate / denominator)), 0.1 * norm), norm
+        if abs(norm - last) <= 1e-9 * norm:
+            break
+    kept = norm / np.maximum(base + rate * norm, 1e-150)
+    return v * kept, eps * norm, float(kept.sum())

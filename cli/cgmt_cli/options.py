@@ -37,6 +37,12 @@ def numbers(name: str, text: str, default: str | None = None, **settings: Any) -
     return click.option(name, type=NUMBERS, help=text + (f"  [default: {default}]" if default else ""), **settings)
 
 
+def choice(name: str, choices: str, text: str) -> Decorator:
+    """One of several words, of which the first is the library's default."""
+    words = choices.split()
+    return click.option(name, type=click.Choice(words), help=f"{text}  [default: {words[0]}]")
+
+
 def delta(default: str | None = None) -> Decorator:
     return numbers("--delta", "Samples per feature, n/p; inf for unlimited data.", default)
 
@@ -68,10 +74,27 @@ output_format = click.option(
     show_default=True,
     help="JSON and CSV have full precision.",
 )
+running = group(
+    click.option("--jobs", type=int, help="Trials to run at once; no number depends on it.  [default: all cores]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the trials on this Dask scheduler."),
+    click.option(
+        "--store",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Save each finished trial here, and reuse those it has.",
+    ),
+)
 trials = group(
     click.option("--trials", type=int, help="Random data sets for each setting.  [default: 20]"),
     click.option("--seed", type=int, help="Seed of the random data.  [default: 0]"),
-    click.option("--jobs", type=int, help="Trials to run at once; no number depends on it.  [default: all cores]"),
+    choice(
+        "--design",
+        "auto implicit gaussian rademacher student-t",
+        "Law of the features. auto is the faster Gaussian: implicit (drawn only where needed) or dense.",
+    ),
+    choice("--noise", "gaussian student-t laplace", "Law of the noise."),
+    click.option("--dof", type=float, help="Degrees of freedom of student-t.  [default: 5]"),
+    running,
 )
 
 
@@ -138,12 +161,6 @@ def check_distinct(**files: Path | None) -> None:
             if identity in seen:
                 raise ArgumentError(f"{seen[identity]} and {name}", f"must be different files, got {path} for both")
             seen[identity] = name
-
-
-def choice(name: str, choices: str, text: str) -> Decorator:
-    """One of several words, of which the first is the library's default."""
-    words = choices.split()
-    return click.option(name, type=click.Choice(words), help=f"{text}  [default: {words[0]}]")
 
 
 attack = choice("--attack", "l2 linf", "The norm that bounds the attacker.")

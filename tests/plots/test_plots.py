@@ -31,3 +31,8 @@ def test_lines_and_dots_hold_the_numbers():
 def test_formats(tmp_path, suffix, start):
     plots.tradeoff().save(tmp_path / f"figure.{suffix}")
     assert (tmp_path / f"figure.{suffix}").read_bytes().startswith(start)
+
+
+def test_convergence_shows_the_distance_shrinking():
+    small, large = plots.convergence(p=[30, 3000], jobs=1).rows()
+    assert 5 < small["distance"] / large["distance"] < 20

@@ -1,11 +1,16 @@
+import json
+
 import numpy as np
 import pytest
 
 import cgmt
+from cgmt.simulation import runner
+from cgmt.simulation.distributions import draw, mean_abs_ratio
 
 
-def test_theory_and_training_agree_on_both_sides_of_the_peak():
-    result = cgmt.compare([0.5, 2], 0.5, p=1000, jobs=1)
+@pytest.mark.parametrize("design", ["implicit", "gaussian"])
+def test_theory_and_training_agree_on_both_sides_of_the_peak(design):
+    result = cgmt.compare([0.5, 2], 0.5, p=1000, design=design, jobs=1)
     assert result.agrees.all()
     assert result.gap.max() <= 1e-8
     assert max(np.abs(z).max() for z in (result.sr_z, result.ar_z, result.norm_z)) < 4
@@ -22,11 +27,12 @@ def test_least_squares_has_its_exact_finite_mean():
     assert abs(result.sr - (1 + 20 / (40 - 20 - 1))) < 4 * result.sr_se
 
 
-def test_numbers_depend_on_the_seed_and_not_on_jobs_or_neighbours():
-    grid = {"delta": [[0.5], [2]], "eps": [0.2, 0.6], "p": 60, "trials": 4}
+@pytest.mark.parametrize("design", ["implicit", "gaussian"])
+def test_numbers_depend_on_the_seed_and_not_on_jobs_or_neighbours(design):
+    grid = {"delta": [[0.5], [2]], "eps": [0.2, 0.6], "p": 60, "trials": 4, "design": design}
     serial = cgmt.simulate(**grid, jobs=1).each["sr"]
     assert np.array_equal(serial, cgmt.simulate(**grid, jobs=2).each["sr"])
-    assert cgmt.simulate(2, 0.6, p=60, trials=2).each["sr"] == pytest.approx(serial[1, 1, :2], rel=1e-7)
+    assert cgmt.simulate(2, 0.6, p=60, trials=2, design=design).each["sr"] == pytest.approx(serial[1, 1, :2], rel=1e-7)
     assert not np.any(serial == cgmt.simulate(**grid, seed=1).each["sr"])
 
 
@@ -56,3 +62,38 @@ def test_progress_counts_every_fit():
 def test_bad_arguments(options, message):
     with pytest.raises(ValueError, match=message):
         cgmt.simulate(**{"delta": 2, "eps": 0.5, **options})
+
+
+def test_the_theory_is_universal_in_the_features_but_not_in_the_noise():
+    for design in ("rademacher", "student-t"):
+        assert cgmt.compare(2, 0.5, p=300, design=design, jobs=1).agrees
+    assert not cgmt.compare(2, 0.5, p=3000, noise="student-t", dof=3, jobs=1).agrees
+
+
+@pytest.mark.parametrize(("noise", "dof"), [("laplace", None), ("student-t", 3.0), ("student-t", 50.0)])
+def test_adversarial_risk_uses_the_noise_s_own_mean_size(noise, dof):
+    rng = np.random.default_rng(0)
+    for error in (0.0, 0.5):
+        sample = draw(noise, dof, 10**6, rng) + np.sqrt(error) * rng.standard_normal(10**6)
+        ratio = mean_abs_ratio(noise, dof, np.ones(1), np.full(1, error))
+        assert ratio * np.sqrt(1 + error) == pytest.approx(np.abs(sample).mean(), rel=4e-3)
+
+
+def test_jobs_are_fitted_to_the_memory(monkeypatch):
+    seen, map_locally = [], runner.workers.map_locally
+    monkeypatch.setattr(runner, "available_bytes", lambda: 1.5e8)
+    monkeypatch.setattr(
+        runner.workers, "map_locally", lambda f, items, jobs: seen.append(jobs) or map_locally(f, items, jobs)
+    )
+    cgmt.simulate(2, 0.5, p=10_000, trials=2, jobs=2)
+    assert set(seen) == {1}
+    with pytest.raises(ValueError, match=r"p up to \d\d,\d\d\d would fit"):
+        cgmt.simulate(2, 0.5, p=10**6)
+
+
+def test_a_trial_that_cannot_finish_leaves_its_setting_without_a_mean(monkeypatch, cli):
+    monkeypatch.setattr(runner.cost, "steps_that_fit", lambda *_: 10)
+    status, out, err = cli("compare --delta 2 --eps 0.5,3 --trials 2 --jobs 1 --format json")
+    failed, fine = json.loads(out)
+    assert (status, failed["sr"], failed["agrees"], fine["sr"]) == (1, None, False, pytest.approx(2))
+    assert "delta=2, eps=0.5" in err

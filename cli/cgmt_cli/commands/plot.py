@@ -25,7 +25,7 @@ def _add(name: str, summary: str, *own_options: options.Decorator) -> None:
     @click.option("--data", type=options.OutputFile(), help="Also save the figure's numbers, as CSV.")
     @options.group(*own_options, options.samples, options.scales, options.trials)
     def command(output: Path, data: Path | None, **given: Any) -> None:
-        options.check_distinct(output=output, data=data)
+        options.check_distinct(output=output, data=data, store=given["store"])
         settings = options.settings(given, keep_p=True, needs_delta=False)
         from cgmt import plots
 
@@ -66,4 +66,11 @@ _add(
     options.delta("0.1:10:161:log"),
     options.eps("from 0 to past the boundary"),
     _DOTS,
+)
+_add(
+    "convergence",
+    "The distance of real training from the prediction, against p.",
+    options.numbers("--delta", "Samples per feature, n/p.", "2"),
+    options.eps("0.5"),
+    options.features("Numbers of features.", "30 to 30000"),
 )

@@ -51,6 +51,12 @@ def compare(output_format: str, **given: Any) -> None:
 
 def _run(study: Callable[..., Any], given: dict[str, Any], output_format: str) -> None:
     settings = options.settings(given, keep_p=True)
-    with progress_bar() as progress:
-        result = study(**settings, progress=progress)
+    from cgmt.simulation.simulate import TrialError
+
+    try:
+        with progress_bar() as progress:
+            result = study(**settings, progress=progress)
+    except TrialError as error:
+        show(error.result.columns(), output_format, error.result.figures)
+        raise
     show(result.columns(), output_format, result.figures)
