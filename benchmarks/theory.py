@@ -1,5 +1,6 @@
 """Predictions."""
 
+import numpy as np
 from scipy.optimize import brentq
 from scipy.special import erfc
 
@@ -39,4 +40,25 @@ def command_line(rng, options):
         yield Row(f"`cgmt plot {figure}`", *command(f"plot {figure} -o figure.png"), "an empty figure", empty)
 
 
-GROUPS = [isotropic, command_line]
+def models(rng, options):
+    literal = 10 * best(lambda: cgmt.saddle(0.7, 0.4, method="minimax"))
+    delta, eps = np.geomspace(0.1, 10, 200), np.linspace(0.01, 2, 200)
+    spectrum, sparse = {"model": cgmt.Spectrum.power(1)}, {"model": cgmt.Sparse(0.1), "attack": "linf"}
+    for name, model in (("100 eigenvalues", spectrum), ("sparse", sparse)):
+        for axis, curve in (("δ", (delta, 0.3)), ("ε", (0.5, eps))):
+            ours = call(lambda: cgmt.predict(*curve, **model))
+            yield Row(f"`predict`, 200 values of {axis}, {name}", *ours, "10 literal minimax solves", literal, 1)
+    smaller = None
+    for size in (1000, 10_000):
+        model = cgmt.Spectrum(log_uniform(rng, 0.01, 10, size))
+        ours = call(lambda: cgmt.predict(delta, 0.3, model=model))
+        if smaller:
+            yield Row(f"`predict`, 200 values, {size:,} eigenvalues", *ours, "ten with a tenth as many", 10 * smaller)
+        smaller = ours[0]
+    imports = python("import numpy, scipy.optimize, click")
+    for name, more in (("", ""), (", sparse", " --attack linf --sparsity 0.1")):
+        ours = command("plan --delta 2 --p 500 --target-ar 1.9" + more)
+        yield Row(f"`cgmt plan` with a target{name}", *ours, "import NumPy, SciPy, click", imports)
+
+
+GROUPS = [isotropic, models, command_line]

@@ -47,4 +47,20 @@ def large_fits(rng, options):
         )
 
 
-GROUPS = [fits, large_fits]
+def choosing(rng, options):
+    from sklearn.datasets import load_diabetes
+
+    diabetes = load_diabetes(return_X_y=True)
+    for name, (X, y) in [
+        ("diabetes", diabetes),
+        *((f"{n} × {p}", gaussian_data(rng, n, p)) for n, p in ((2000, 200), (200, 500))),
+    ]:
+        folds = best(lambda: cgmt.AdversarialRegressorCV(cv=5).fit(X, y))
+        ours = call(lambda: cgmt.AdversarialRegressorCV().fit(X, y))
+        yield Row(f"a radius by leave-one-out, {name}", *ours, "by 5 folds", folds, 1 / 3)
+    for n in (20_000, 200_000):
+        X, y = gaussian_data(rng, n, 100)
+        yield Row(f"`forecast`, {n:,} × 100", *call(lambda: cgmt.forecast(X, y)), "ridge solve", ridge_seconds(X, y))
+
+
+GROUPS = [fits, large_fits, choosing]

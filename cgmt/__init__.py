@@ -8,14 +8,22 @@ __version__ = "0.1.0"
 # Each name loads on first use, so that a prediction never waits for matplotlib or scikit-learn.
 _NAMES_BY_MODULE = {
     "data.fitting": ["fit_table"],
+    "data.forecast": ["forecast"],
+    "data.spectra": ["read_spectrum"],
     "data.table": ["read_table"],
     "model.errors": ["ConvergenceError"],
     "model.risks": ["risks"],
+    "model.sparse": ["Sparse"],
+    "model.spectrum": ["Spectrum"],
     "simulation.compare": ["compare"],
     "simulation.simulate": ["simulate"],
     "theory.isotropic": ["recovery_radius", "small_eps_slope", "zero_radius"],
+    "theory.landmarks": ["double_descent_peak", "predict_threshold"],
+    "theory.plan": ["plan", "samples_needed"],
+    "theory.tuning": ["best_penalty", "best_radius"],
+    "training.baselines": ["train_baseline"],
     "theory.pareto": ["pareto"],
-    "theory.predict": ["predict"],
+    "theory.predict": ["predict", "predict_baseline"],
     "theory.saddle": ["saddle"],
     "training.estimators": ["AdversarialRegressor", "AdversarialRegressorCV"],
     "training.validation": ["held_out_risks"],
@@ -36,17 +44,29 @@ _MODULE_BY_NAME = {name: module for module, names in _NAMES_BY_MODULE.items() fo
 if TYPE_CHECKING:
     from cgmt import plots as plots
     from cgmt.data.fitting import fit_table as fit_table
+    from cgmt.data.forecast import forecast as forecast
+    from cgmt.data.spectra import read_spectrum as read_spectrum
     from cgmt.data.table import read_table as read_table
     from cgmt.model.errors import ConvergenceError as ConvergenceError
     from cgmt.model.risks import risks as risks
+    from cgmt.model.sparse import Sparse as Sparse
+    from cgmt.model.spectrum import Spectrum as Spectrum
     from cgmt.simulation.compare import compare as compare
     from cgmt.simulation.simulate import simulate as simulate
     from cgmt.theory.isotropic import recovery_radius as recovery_radius
     from cgmt.theory.isotropic import small_eps_slope as small_eps_slope
     from cgmt.theory.isotropic import zero_radius as zero_radius
+    from cgmt.theory.landmarks import double_descent_peak as double_descent_peak
+    from cgmt.theory.landmarks import predict_threshold as predict_threshold
     from cgmt.theory.pareto import pareto as pareto
+    from cgmt.theory.plan import plan as plan
+    from cgmt.theory.plan import samples_needed as samples_needed
     from cgmt.theory.predict import predict as predict
+    from cgmt.theory.predict import predict_baseline as predict_baseline
     from cgmt.theory.saddle import saddle as saddle
+    from cgmt.theory.tuning import best_penalty as best_penalty
+    from cgmt.theory.tuning import best_radius as best_radius
+    from cgmt.training.baselines import train_baseline as train_baseline
     from cgmt.training.estimators import AdversarialRegressor as AdversarialRegressor
     from cgmt.training.estimators import AdversarialRegressorCV as AdversarialRegressorCV
     from cgmt.training.guarantees import interpolation_bounds as interpolation_bounds

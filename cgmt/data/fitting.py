@@ -58,7 +58,7 @@ def fit_table(
     attack: str = "l2",
     intercept: bool = True,
     standardize: bool = True,
-    folds: int | None = None,
+    folds: int | str | None = None,
     seed: int = 0,
 ) -> TableFit:
     """`eps` is a radius, "pivotal", or radii to choose from ("cv" for the default ones).

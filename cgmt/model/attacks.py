@@ -5,6 +5,14 @@ import numpy as np
 from cgmt.model.arguments import Array, Real
 
 ATTACKS = ("l2", "linf")
+# Each ordinary estimator's loss, and the attack whose dual norm it penalises.
+BASELINES = {
+    "ridge": ("squared", "l2"),
+    "lasso": ("squared", "linf"),
+    "sqrt-lasso": ("root", "linf"),
+    "min-l2": ("squared", "l2"),
+    "min-l1": ("squared", "linf"),
+}
 
 
 def length(vector: Array) -> Real:

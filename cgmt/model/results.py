@@ -46,6 +46,11 @@ def _flatten(value: Any, shape: tuple[int, ...]) -> Any:
     return (value if np.shape(value) == shape and shape else np.broadcast_to(value, shape)).reshape(-1)
 
 
+def plain(values: Any) -> Any:
+    """Python numbers for a single setting, and arrays for several."""
+    return values.tolist() if isinstance(values, np.generic | np.ndarray) and not values.ndim else values
+
+
 def optional(value: Real) -> Real:
     """Turn NaN, the formulas' mark for "not defined", into None or a masked array element."""
     if isinstance(value, float | Decimal):

@@ -2,23 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, Real, check_size, nonnegative, scalar
+from cgmt.model.arguments import Array, Real, check_size, nonnegative, one_of, scalar
+from cgmt.model.attacks import ATTACKS, BASELINES
 from cgmt.model.errors import ArgumentError
+from cgmt.model.populations import groups_of
 from cgmt.model.results import Result
+from cgmt.model.sparse import Sparse
+from cgmt.model.spectrum import Spectrum
 from cgmt.model.tables import Columns, row_count
 from cgmt.plots.canvas import colour, dots
-from cgmt.theory.isotropic import zero_radius
 from cgmt.theory.predict import predict
+from cgmt.theory.tuning import silencing_strength
 
+_DASHES = ("--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 4)))
 MAX_CURVES = 20
 MAX_PLOTTED_POINTS = 1_000_000
-_THEORY_OPTIONS = ("sigma", "signal", "eps_test")
+_THEORY_OPTIONS = ("sigma", "signal", "eps_test", "attack", "test_attack", "model")
 _RUN_OPTIONS = ("trials", "seed", "design", "noise", "dof", "jobs", "scheduler", "store", "progress")
 
 
@@ -47,19 +53,43 @@ class Options:
         return {name: self.theory[name] for name in ("sigma", "signal")}
 
     def largest_radius(self, delta: Real) -> Real:
-        """Where the curves end: the estimator is zero from there on."""
-        return zero_radius(delta, **self.scales)
+        """Where the curves end: the estimator is zero from there on, or under ℓ∞ too small to see."""
+        attack = one_of("attack", self.theory.get("attack", "l2"), ATTACKS)
+        radius = silencing_strength("adversarial", attack, delta, **self.scales, model=self.theory.get("model"))
+        return radius if attack == "l2" else radius / 3
+
+    @property
+    def null_risk(self) -> float:
+        """The risk of predicting zero."""
+        return float(
+            self.theory["sigma"] ** 2 + self.theory["signal"] ** 2 * groups_of(self.theory.get("model")).null_error
+        )
+
+    @property
+    def is_isotropic(self) -> bool:
+        return self.theory.get("model") is None and "linf" not in (
+            self.theory.get("attack"),
+            self.theory.get("test_attack"),
+        )
 
     def describe(self) -> str:
         text = rf"$\sigma$ = {self.theory['sigma']:g}, $V$ = {self.theory['signal']:g}"
         if self.theory.get("eps_test") is not None:
             text += rf", $\varepsilon_\mathrm{{test}}$ = {self.theory['eps_test']:g}"
+        model, attack = self.theory.get("model"), self.theory.get("attack", "l2")
+        text += r", $\ell_\infty$ attack" * (attack == "linf")
+        if (self.theory.get("test_attack") or attack) != attack:
+            text += r", tested under $\ell_2$" if attack == "linf" else r", tested under $\ell_\infty$"
+        if isinstance(model, Sparse):
+            text += f", sparsity {model.fraction:g}"
+        if isinstance(model, Spectrum):
+            text += f", {len(model.eigenvalues)} eigenvalues"
         for name, noun in (("design", "features"), ("noise", "noise")):
             if self.run.get(name, "auto") not in ("auto", "implicit", "gaussian"):
                 text += f", dots with {self.run[name]} {noun}"
         if np.ndim(self.p) == 0 and self.p is not None:
             text += f"\ndots: training at $p$ = {int(self.p):,}, mean ± s.e. of {self.run.get('trials', 20)} trials"
-        return text
+        return str(text)
 
 
 def values_of(name: str, values: ArrayLike, limit: int = MAX_PLOTTED_POINTS // MAX_CURVES) -> Array:
@@ -79,6 +109,17 @@ def spread(values: Array, count: int = 12) -> Array:
 
 def labelled(symbol: str, values: Array) -> list[str]:
     return [f"${symbol}$ = {value:g}".replace("inf", "∞") for value in values]
+
+
+def baselines(estimator: str | Sequence[str]) -> list[tuple[str, Any]]:
+    """Each reference estimator, with its line style."""
+    names = dict.fromkeys([estimator] if isinstance(estimator, str) else estimator)
+    return [(one_of("estimator", name, BASELINES), style) for name, style in zip(names, cycle(_DASHES), strict=False)]
+
+
+def add_to_legend(ax: Axes, estimator: str, style: Any, tuned: bool = True) -> None:
+    label = f"tuned {estimator}" if tuned and not estimator.startswith("min-") else estimator
+    ax.plot([], [], color="0.25", linestyle=style, linewidth=1.1, label=label)
 
 
 def tagged(name: str, result: Result) -> Columns:

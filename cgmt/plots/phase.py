@@ -11,7 +11,6 @@ from cgmt.model.errors import ArgumentError
 from cgmt.model.tables import stack
 from cgmt.plots.canvas import Plot, caption, dots, series, styled
 from cgmt.plots.curves import Options, spread, tagged, values_of
-from cgmt.theory.isotropic import recovery_radius
 from cgmt.theory.predict import predict
 
 _MAX_SIDE = 1000
@@ -38,7 +37,7 @@ def phase(
 
     ax = styled(ax, r"samples per feature $\delta = n/p$", r"training radius $\varepsilon$")
     ax.grid(False)
-    relative = np.clip(theory.sr / sum(scale**2 for scale in chosen.scales.values()), 0.4, 2.5)
+    relative = np.clip(theory.sr / chosen.null_risk, 0.4, 2.5)
     levels = [0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 1.01, 1.1, 1.25, 1.5, 1.75, 2]
     image = ax.contourf(
         ratios, radii, np.log2(relative), np.log2(levels), cmap="RdBu_r", vmin=-1.1, vmax=1.1, extend="both"
@@ -47,15 +46,22 @@ def phase(
     ticks = [0.5, 0.7, 1, 1.5, 2]
     bar.set_ticks(np.log2(ticks).tolist(), labels=[f"{tick:g}" for tick in ticks])
 
-    halo = [withStroke(linewidth=3, foreground="white")]
-    ax.plot(ratios, boundary, color="black", path_effects=halo, label="estimator is zero above")
-    tables = [tagged("theory", theory), series("zero boundary", delta=ratios, eps=boundary)]
-    if chosen.scales["sigma"] == 0:
-        tall = ratios[ratios >= 1]
-        recovery = recovery_radius(tall)
-        ax.plot(tall, recovery, "--", color="black", path_effects=halo, label="exact recovery below")
-        tables.append(series("recovery boundary", delta=tall, eps=recovery))
+    tables = [tagged("theory", theory)]
+    halo: dict[str, Any] = {"color": "black", "path_effects": [withStroke(linewidth=3, foreground="white")]}
+    if theory.support is None:
+        ax.plot(ratios, boundary, label="estimator is zero above", **halo)
+        tables.append(series("zero boundary", delta=ratios, eps=boundary))
+    else:  # under ℓ∞ the estimator thins out, but is never zero
+        lines = ax.contour(ratios, radii, theory.support, [0.01, 0.1, 0.3, 0.6], colors="black", linewidths=0.8)
+        ax.clabel(lines, fontsize=8)
+        ax.plot([], [], color="black", linewidth=0.8, label="share of nonzero coefficients")
+    recovered = theory.phase == "exact-recovery"
+    if recovered.any():
+        ax.contour(ratios, radii, recovered, [0.5], colors="black", linestyles="--")
+        ax.plot([], [], "--", color="black", label="exact recovery within")
     if p is not None:
+        if theory.support is not None:
+            raise ArgumentError("p", "adds dots on the zero boundary, which linf training does not have")
         from cgmt.simulation.simulate import mean_and_error, simulate
 
         run = simulate(spread(ratios, 9), 10 * boundary.max(), p=p, **chosen.theory, **chosen.run)

@@ -1,5 +1,6 @@
 """The standard risk against the training radius."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,19 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from cgmt.model.tables import stack
-from cgmt.plots.canvas import Plot, caption, styled
-from cgmt.plots.curves import MAX_CURVES, Options, draw_family, labelled, spread, values_of
+from cgmt.plots.canvas import Plot, caption, colour, styled
+from cgmt.plots.curves import (
+    MAX_CURVES,
+    Options,
+    add_to_legend,
+    baselines,
+    draw_family,
+    labelled,
+    spread,
+    tagged,
+    values_of,
+)
+from cgmt.theory.tuning import best_penalty
 
 
 def risk(
@@ -16,10 +28,15 @@ def risk(
     *,
     delta: ArrayLike = (0.5, 0.7, 1.5, 2, 10),
     eps: ArrayLike | None = None,
+    estimator: str | Sequence[str] = (),
     p: int | None = None,
     **options: Any,
 ) -> Plot:
-    """SR against ε, a curve for each δ. `p` adds simulated dots; `options` go to `predict` and `simulate`."""
+    """SR against ε, a curve for each δ.
+
+    `estimator` adds the SR of tuned ordinary estimators, and `p` simulated dots. `options` go to
+    `predict` and `simulate`.
+    """
     chosen = Options.split(p, options)
     ratios = values_of("delta", delta, MAX_CURVES)
     largest = max(float(np.median(chosen.largest_radius(ratios))), 0.1)
@@ -27,6 +44,12 @@ def risk(
     ax = styled(ax, r"training radius $\varepsilon$", "standard risk")
     line, points = (ratios[:, None], radii), (ratios[:, None], spread(radii, 13))
     tables = draw_family(ax, "eps", "sr", labelled(r"\delta", ratios), line, points, chosen)
+    for name, style in baselines(estimator):
+        tuned = best_penalty(name, ratios, lam=np.inf, **chosen.theory)
+        for index, level in enumerate(tuned.sr):
+            ax.plot(radii[[0, -1]], [level] * 2, color=colour(index, len(ratios)), linestyle=style, linewidth=1.1)
+        add_to_legend(ax, name, style)
+        tables.append(tagged(name, tuned))
     # Near δ = 1 the risk at ε = 0 dwarfs the rest of the figure.
     values = tables[0]["sr"][np.isfinite(tables[0]["sr"])]
     if len(values) and values.max() > (ceiling := 5 * np.quantile(values, 0.9)):

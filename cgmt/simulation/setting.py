@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from cgmt.model.populations import Groups
+
 # Raise this with any change to what a seed draws or to the products that the implicit solver asks for:
 # stored trials of another version are then not reused.
 SOLVER_VERSION = 1
@@ -12,7 +14,11 @@ SOLVER_VERSION = 1
 
 @dataclass(frozen=True)
 class Setting:
-    """Everything that affects a trial, but for its number. `steps` is an estimate made from the rest."""
+    """Everything that affects a trial, but for its number.
+
+    `eps` is the penalty of an ordinary estimator, and `attack` the one whose dual norm it penalises.
+    `model` is the digest of `groups`, and `steps` an estimate made from the rest.
+    """
 
     n: int
     p: int
@@ -23,6 +29,10 @@ class Setting:
     design: str
     noise: str
     dof: float | None
+    estimator: str
+    attack: str
+    model: str
+    groups: Groups = field(compare=False)
     steps: int = field(compare=False)
     solver: int = SOLVER_VERSION
 
@@ -36,7 +46,8 @@ class Setting:
 
     def __str__(self) -> str:
         scales = f"sigma={self.sigma:g}, signal={self.signal:g}"
-        return f"delta={self.n / self.p:g}, eps={self.eps:g}, {scales}, p={self.p}"
+        strength = "eps" if self.estimator == "adversarial" else "penalty"
+        return f"delta={self.n / self.p:g}, {strength}={self.eps:g}, {scales}, p={self.p}"
 
 
 class Measurement(NamedTuple):
@@ -44,6 +55,10 @@ class Measurement(NamedTuple):
 
     error: float  # α², so that SR = σ² + error
     l2_norm: float
+    l1_norm: float  # over √p
+    support: float  # the shares of all coefficients that are nonzero in the fit, in the truth, and in both
+    true_support: float
+    common_support: float
     gap: float
     zero_threshold: float
 

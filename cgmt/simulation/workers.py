@@ -94,7 +94,9 @@ def map_on_cluster(
     """Like `map_locally`. The scheduler runs again what a lost worker was doing."""
     from distributed import KilledWorker, as_completed
 
-    futures = as_completed(client.map(_call, [function] * len(items), range(len(items)), items, pure=False))
+    futures = as_completed(
+        client.map(_call, [function] * len(items), range(len(items)), items, pure=False), client.loop
+    )
     try:
         for future in futures:
             index, value = future.result()

@@ -24,4 +24,4 @@ def row_moments(ops: Arithmetic, tau: Real, mu: Real, tails: tuple[Real, Real, R
 
 def mean_square_slope(ops: Arithmetic, tau: Real, mu: Real) -> Real:
     """The mean square of the correction's slope, which is 1 on rows fitted exactly and μ/(1 + μ) elsewhere."""
-    return 1 - ops.erfc(tau / ops.sqrt2) * (1 + 2 * mu) / (1 + mu) ** 2
+    return ops.erf(tau / ops.sqrt2) + ops.erfc(tau / ops.sqrt2) * (mu / (1 + mu)) ** 2

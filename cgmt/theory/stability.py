@@ -1,20 +1,26 @@
 """How strongly a fit reacts to a change in its data."""
 
+import numpy as np
+
 from cgmt.model.arguments import Real
+from cgmt.model.populations import Groups
 from cgmt.theory import one_root
 from cgmt.theory.arithmetic import Arithmetic, by_case
 from cgmt.theory.data_side import mean_square_slope
 from cgmt.theory.evaluate import evaluate
+from cgmt.theory.models import state_of
 from cgmt.theory.phases import phase_of
 
 
-def echo(delta: Real, eps: Real, sigma: Real, signal: Real) -> Real:
+def echo(groups: Groups, loss: str, attack: str, *setting: Real) -> Real:
     """The share of a small squared error that returns after one pass through the rows and columns.
 
     It is at most 1, and nears 1 at the double-descent peak. Message passing contracts by this factor
-    per step, and finite-size effects grow like 1/(1 − echo).
+    per step, and finite-size effects grow like 1/(1 − echo). The setting is (δ, strength, σ, V).
     """
-    return evaluate(_isotropic, (delta, eps, sigma, signal))[0]
+    if loss == "adversarial" and attack == "l2" and np.all(groups.variance == 1):
+        return evaluate(_isotropic, setting)[0]
+    return np.minimum(state_of(groups, loss, attack, *setting).echo, 1).reshape(np.shape(setting[0]))
 
 
 def _isotropic(ops: Arithmetic, *setting: Real) -> tuple[Real, ...]:

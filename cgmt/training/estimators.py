@@ -84,7 +84,7 @@ class AdversarialRegressor(_Regressor):
 class AdversarialRegressorCV(_Regressor):
     """Choose the radius by held-out SR, or by held-out AR if `eps_test` is given.
 
-    `eps` lists the candidates, and `cv` is as in scikit-learn; `cgmt.held_out_risks` has the defaults
+    `eps` lists the candidates, and `cv` is "loo" or as in scikit-learn; `cgmt.held_out_risks` has the defaults
     of both. Fitting sets `coef_`, `intercept_`, `eps_`, `dual_gap_`, and `held_out_` for all candidates.
     """
 
@@ -114,7 +114,9 @@ class AdversarialRegressorCV(_Regressor):
             eps_test=self.eps_test,
             attack=self.attack,
             intercept=self.fit_intercept,
-            folds=None if self.cv is None else check_cv(self.cv).split(features, target, groups),
+            folds=self.cv
+            if self.cv is None or isinstance(self.cv, str)
+            else check_cv(self.cv).split(features, target, groups),
             tol=self.tol,
             complain=warn,
         )

@@ -30,6 +30,12 @@ def add_to_diagonal(matrix: Array, values: Array | float) -> Array:
     return matrix
 
 
+def eigen(matrix: Array) -> tuple[Array, Array]:
+    """The eigenvalues and eigenvectors of a positive semidefinite matrix."""
+    values, vectors = scipy.linalg.eigh(matrix, driver="evd", check_finite=False)
+    return np.maximum(values, 0), vectors
+
+
 class Cholesky:
     """A pivoted factor of a positive semidefinite matrix, which it overwrites.
 

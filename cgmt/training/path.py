@@ -60,11 +60,11 @@ def path_at(problem: Problem, units: Units, radii: Array, tol: float, complain: 
     return TrainingPath(radii, problem.attack, coef, offset, value, dual, gap)
 
 
-def checked_radii(eps: ArrayLike) -> Array:
-    radii = np.atleast_1d(nonnegative("eps", eps))
+def checked_radii(eps: ArrayLike, name: str = "eps") -> Array:
+    radii = np.atleast_1d(nonnegative(name, eps))
     if radii.ndim != 1 or not radii.size:
-        raise ArgumentError("eps", f"must be a non-empty list of radii, got shape {radii.shape}")
-    check_size("eps", radii.size, MAX_RADII)
+        raise ArgumentError(name, f"must be a number or a non-empty list, got shape {radii.shape}")
+    check_size(name, radii.size, MAX_RADII)
     return radii
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from cgmt.model.arguments import Array, finite_array, one_of
 from cgmt.model.attacks import ATTACKS, attack_norm
 from cgmt.model.errors import ArgumentError
-from cgmt.training.linalg import gram, orthonormalise
+from cgmt.training.linalg import eigen, gram, orthonormalise
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,10 @@ class Problem:
     @cached_property
     def column_gram(self) -> Array:
         return gram(self.design)
+
+    @cached_property
+    def column_eigen(self) -> tuple[Array, Array]:
+        return eigen(self.column_gram[: self.p, : self.p])
 
     @cached_property
     def row_gram(self) -> Array:

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from scipy.linalg import blas, lapack
 
 from cgmt.model.arguments import Array
-from cgmt.training.linalg import add_to_diagonal, gram
+from cgmt.training.linalg import add_to_diagonal, eigen, gram
 from cgmt.training.problem import Problem
 
 # An eigendecomposition costs about a dozen Cholesky factorisations, but serves every Λ.
@@ -34,8 +33,8 @@ class Ridge:
         self._matrix, self._vectors = matrix, None
         self._factored = (0.0, 0.0)
         if radii >= _EIGEN_RADII or len(matrix) <= _EIGEN_SIZE:
-            values, self._vectors = scipy.linalg.eigh(matrix, driver="evd", check_finite=False)
-            self._values = np.maximum(values, 0)
+            is_shared = self._is_tall and problem.attack == "l2"
+            self._values, self._vectors = problem.column_eigen if is_shared else eigen(matrix)
 
     @property
     def batches(self) -> bool:

@@ -7,18 +7,22 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, scalar, whole_number
+from cgmt.model.arguments import Array, one_of, scalar, whole_number
 from cgmt.model.attacks import dual_norm
 from cgmt.model.errors import ArgumentError
 from cgmt.model.results import Result
+from cgmt.training.leave_one_out import LeaveOneOut
 from cgmt.training.path import checked_radii
-from cgmt.training.problem import checked_data, prepare
+from cgmt.training.problem import Problem, Units, checked_data, prepare
 from cgmt.training.train import DEFAULT_TOL, Complaint, checked_tol, fits, refuse
 
 # Pairs of index arrays: the rows to train on, and the rows to score.
 Splits: TypeAlias = Iterable[tuple[Any, Any]]
 
 _CANDIDATES = 33
+# Leave-one-out from one fit holds the signs still, which needs enough rows, and for ℓ∞ a stable support.
+_LEAST_ROWS = 30
+_ROWS_PER_COLUMN = 5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,14 +46,15 @@ def held_out_risks(
     eps_test: float | None = None,
     attack: str = "l2",
     intercept: bool = False,
-    folds: int | Splits | None = None,
+    folds: int | str | Splits | None = None,
     seed: int = 0,
     tol: float = DEFAULT_TOL,
     complain: Complaint = refuse,
 ) -> HeldOut:
     """Estimate SR and AR at each radius. `eps_test` defaults to the training radius.
 
-    `folds` is a number of shuffled folds or a list of (train, test) indices; the default is 5 folds.
+    `folds` is a number of shuffled folds, a list of (train, test) indices, or "loo" for approximate
+    leave-one-out from a single fit. The default is "loo" where that is as good, and 5 folds elsewhere.
     The default radii run from the zero threshold down to 1e-4 of it.
     """
     (features, target), tol = checked_data(X, y), checked_tol(tol)
@@ -60,6 +65,12 @@ def held_out_risks(
         eps = problem.zero_threshold * units.x_scale * np.geomspace(1, 1e-4, _CANDIDATES)
     radii = np.unique(checked_radii(eps))[::-1]
     test_radii = radii if eps_test is None else np.full_like(radii, scalar("eps_test", eps_test))
+    if folds is None and (attack == "l2" or problem.n >= _ROWS_PER_COLUMN * problem.p) and problem.n >= _LEAST_ROWS:
+        folds = "loo"
+    if isinstance(folds, str):
+        one_of("folds", folds, ("loo",))
+        sr, ar = _leave_one_out(problem, units, radii, test_radii, tol, complain) / problem.n
+        return HeldOut(radii, test_radii, sr, ar, "approximate leave-one-out")
     del problem
     if folds is None or isinstance(folds, int | np.integer):
         folds = _shuffled_folds(len(target), whole_number("folds", 5 if folds is None else folds, 2), seed)
@@ -74,6 +85,22 @@ def held_out_risks(
     if not scored:
         raise ArgumentError("folds", "must hold out at least one row, got none")
     return HeldOut(radii, test_radii, totals[0] / scored, totals[1] / scored, f"{count}-fold cross-validation")
+
+
+def _leave_one_out(
+    problem: Problem, units: Units, radii: Array, test_radii: Array, tol: float, complain: Complaint
+) -> Array:
+    # The formula is 0/0 for an interpolator at ε = 0, and a tiny radius gives the same fit.
+    radii = np.maximum(radii, 1e-9 * problem.zero_threshold * units.x_scale)
+    removal, totals = LeaveOneOut(problem), []
+    for fit, test_radius in zip(fits(problem, units, radii, tol, complain), test_radii, strict=True):
+        coef = fit.coef * (units.x_scale / units.y_scale)
+        residual = (
+            problem.y - problem.X @ coef - (fit.intercept - units.y_mean + fit.coef @ units.x_mean) / units.y_scale
+        )
+        held_out = removal.residuals(fit.eps / units.x_scale, coef, residual, fit.dual / units.y_scale)
+        totals.append(_squared_errors(held_out * units.y_scale, test_radius * dual_norm(fit.coef, problem.attack)))
+    return np.transpose(totals)
 
 
 def best_index(held_out: HeldOut, by_attack: bool) -> int:

@@ -9,7 +9,7 @@ import click
 
 import cgmt
 from cgmt.model.errors import ArgumentError, ConvergenceError, MissingExtraError, TableError
-from cgmt_cli.commands import fit, pareto, plot, predict, simulate
+from cgmt_cli.commands import fit, forecast, pareto, plan, plot, predict, simulate
 from cgmt_cli.options import option_name
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -28,7 +28,16 @@ def cli() -> None:
     """
 
 
-for command in (predict.predict, pareto.pareto, simulate.simulate, simulate.compare, plot.plot, fit.fit):
+for command in (
+    predict.predict,
+    pareto.pareto,
+    simulate.simulate,
+    simulate.compare,
+    plot.plot,
+    plan.plan,
+    fit.fit,
+    forecast.forecast,
+):
     cli.add_command(command)
 
 

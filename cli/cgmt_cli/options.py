@@ -19,7 +19,7 @@ GRID_HELP = f"NUMBERS is {FORMS}. Several lists or ranges make a grid."
 
 def option_name(name: str) -> str:
     """A Python argument's name, or several joined by "and", as the command line spells it."""
-    spelled = {"X": "the data", "y": "the target"}
+    spelled = {"X": "the data", "y": "the target", "fraction": "--sparsity", "model": "--spectrum"}
     return " and ".join(spelled.get(part, "--" + part.replace("_", "-")) for part in name.split(" and "))
 
 
@@ -48,7 +48,7 @@ def delta(default: str | None = None) -> Decorator:
 
 
 def eps(default: str | None = None) -> Decorator:
-    return numbers("--eps", "Attack radius in training.", default, required=default is None)
+    return numbers("--eps", "Attack radius in training.", default)
 
 
 def eps_test(default: str) -> Decorator:
@@ -64,6 +64,24 @@ sizes = group(samples, features("Number of features, for --n."))
 scales = group(
     numbers("--sigma", "Standard deviation of the noise.", "1"),
     numbers("--signal", "Norm of the true coefficients, V.", "1"),
+)
+attack = choice("--attack", "l2 linf", "The norm that bounds the attacker.")
+model = group(
+    attack,
+    click.option(
+        "--test-attack", type=click.Choice(["l2", "linf"]), help="The attack at test time.  [default: --attack]"
+    ),
+    click.option("--sparsity", type=float, help="The share of the true coefficients that are not zero."),
+    click.option(
+        "--spectrum", metavar="FILE|power:EXPONENT|ar1:RHO", help="The eigenvalues of the features' covariance."
+    ),
+)
+BASELINES = "ridge lasso sqrt-lasso min-l2 min-l1"
+estimator = group(
+    choice(
+        "--estimator", f"adversarial {BASELINES}", "An ordinary estimator takes --penalty, and its --eps-test is 0.5."
+    ),
+    numbers("--penalty", "Weight of an ordinary estimator's penalty.", "0"),
 )
 digits = click.option("--digits", type=int, help="Give this many correct significant digits, up to 1000.")
 output_format = click.option(
@@ -104,6 +122,12 @@ def settings(options: dict[str, Any], *, keep_p: bool = False, needs_delta: bool
     # A fixed order of axes, whatever the order on the command line.
     order = [parameter.name for parameter in click.get_current_context().command.params]
     grid = as_grid({name: options[name] for name in order if name in options}, exact)
+    if "sparsity" in grid or "spectrum" in grid:
+        grid["model"] = _model(grid.pop("sparsity", None), grid.pop("spectrum", None))
+    if "estimator" in options and not isinstance(options["estimator"], list):
+        is_ordinary = grid.get("estimator", "adversarial") != "adversarial"
+        if ("eps" in grid) == is_ordinary or ("penalty" in grid and not is_ordinary):
+            raise click.UsageError("give --eps for adversarial training, or an ordinary --estimator with its --penalty")
     if "n" in grid:
         if "delta" in grid or "p" not in grid:
             raise click.UsageError("--n goes with --p, in place of --delta")
@@ -113,6 +137,15 @@ def settings(options: dict[str, Any], *, keep_p: bool = False, needs_delta: bool
     if needs_delta and "delta" not in grid:
         raise click.UsageError("give --delta, or --n with --p")
     return grid if keep_p else {name: value for name, value in grid.items() if name != "p"}
+
+
+def _model(sparsity: float | None, source: str | None) -> Any:
+    spectrum = None if source is None else cgmt.read_spectrum(source)
+    if sparsity is None:
+        return spectrum
+    if spectrum and (not spectrum.is_diagonal or spectrum.alignment.min() < spectrum.alignment.max()):
+        raise ArgumentError("sparsity", "needs a diagonal --spectrum with no alignment, so not ar1")
+    return cgmt.Sparse(sparsity, spectrum.eigenvalues if spectrum else None)
 
 
 def _ratio(n: Any, p: Any, exact: bool) -> Any:
@@ -163,7 +196,6 @@ def check_distinct(**files: Path | None) -> None:
             seen[identity] = name
 
 
-attack = choice("--attack", "l2 linf", "The norm that bounds the attacker.")
 table = group(
     click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
     click.option("--target", required=True, metavar="COLUMN", help="The column to predict."),
@@ -174,6 +206,7 @@ table = group(
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if no cell shows it."),
     click.option("--sheet", help="The sheet of a workbook, if several have the target."),
     click.option("--encoding", help="The encoding of a text file.  [default: utf-8]"),
+    click.option("--intercept/--no-intercept", default=True, show_default=True, help="Fit an unpenalised intercept."),
     click.option(
         "--standardize/--no-standardize",
         default=True,

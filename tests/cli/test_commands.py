@@ -90,3 +90,13 @@ def test_a_closed_pipe_is_quiet():
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_models_estimators_and_plans(cli):
+    (row,) = cli("predict --delta 2 --eps 0.6 --attack linf --sparsity 0.2 --format json").records
+    assert (row["sr"], row["support"]) == pytest.approx((1.275843906, 0.5305570418))
+    (row,) = cli("compare --delta 2 --estimator ridge --penalty 0.5 --spectrum power:1 --p 100 --format json").records
+    assert row["agrees"]
+    assert all(text in cli("plan --delta 2").out for text in ("eps = 1.038", "1.969264", "1.953364"))
+    assert "predict zero" in cli("plan --delta 0.5").out
+    assert [row["advice"] for row in cli("plan --delta 0.5,10 --format json").records] == ["predict zero", "train"]

@@ -36,3 +36,11 @@ def test_formats(tmp_path, suffix, start):
 def test_convergence_shows_the_distance_shrinking():
     small, large = plots.convergence(p=[30, 3000], jobs=1).rows()
     assert 5 < small["distance"] / large["distance"] < 20
+
+
+@pytest.mark.parametrize("draw", [plots.tradeoff, plots.double_descent, plots.risk])
+def test_models_and_reference_estimators(draw):
+    model = cgmt.Sparse(0.1)
+    rows = draw(delta=[0.5, 2], attack="linf", model=model, estimator=["lasso", "min-l1"]).rows()
+    row = next(row for row in rows if row["series"] == "lasso" and row["penalty"] > 0)
+    assert row["sr"] == pytest.approx(cgmt.predict_baseline("lasso", row["delta"], row["penalty"], model=model).sr)

@@ -30,8 +30,12 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
 )
 @options.eps_test("--eps")
 @options.attack
-@click.option("--intercept/--no-intercept", default=True, show_default=True, help="Fit an unpenalised intercept.")
-@click.option("--folds", type=int, help="Folds of cross-validation.  [default: 5]")
+@click.option(
+    "--folds",
+    metavar="COUNT|loo",
+    callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
+    help="How rows are held out.  [default: loo, which is leave-one-out from one fit, where it is accurate; else 5]",
+)
 @click.option("--seed", type=int, help="Seed of the folds.  [default: 0]")
 @click.option("-o", "--output", type=options.OutputFile(), help="Save the coefficients as CSV.")
 @click.option("--plot", type=options.FIGURE_FILE, help="Draw the coefficients against the radius: .png, .pdf or .svg.")

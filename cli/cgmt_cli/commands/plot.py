@@ -23,7 +23,7 @@ def _add(name: str, summary: str, *own_options: options.Decorator) -> None:
     @plot.command(name, help=summary, epilog=options.GRID_HELP)
     @click.option("-o", "--output", type=options.FIGURE_FILE, required=True, help="A .png, .pdf or .svg file.")
     @click.option("--data", type=options.OutputFile(), help="Also save the figure's numbers, as CSV.")
-    @options.group(*own_options, options.samples, options.scales, options.trials)
+    @options.group(*own_options, options.samples, options.scales, options.model, options.trials)
     def command(output: Path, data: Path | None, **given: Any) -> None:
         options.check_distinct(output=output, data=data, store=given["store"])
         settings = options.settings(given, keep_p=True, needs_delta=False)
@@ -37,6 +37,13 @@ def _add(name: str, summary: str, *own_options: options.Decorator) -> None:
         note(f"Wrote {output}" + (f" and {data}" if data else ""))
 
 
+_REFERENCES = click.option(
+    "--estimator",
+    type=click.Choice(options.BASELINES.split()),
+    multiple=True,
+    callback=lambda _, __, names: list(names),
+    help="Add an ordinary estimator for reference. Repeatable.",
+)
 _DOTS = options.features("Add dots from real training with this many features.")
 _add(
     "tradeoff",
@@ -44,6 +51,7 @@ _add(
     options.delta("1,2,5,20"),
     options.eps("from 0 until the estimator is zero"),
     options.eps_test("0.5"),
+    _REFERENCES,
     _DOTS,
 )
 _add(
@@ -51,6 +59,7 @@ _add(
     "SR against p/n, a curve for each training radius.",
     options.eps("0,0.1,0.3,0.5,0.8"),
     options.delta("p/n up to 3"),
+    _REFERENCES,
     _DOTS,
 )
 _add(
@@ -58,6 +67,7 @@ _add(
     "SR against the training radius, a curve for each delta.",
     options.delta("0.5,0.7,1.5,2,10"),
     options.eps("from 0 to past the zero estimator"),
+    _REFERENCES,
     _DOTS,
 )
 _add(

@@ -15,6 +15,8 @@ from cgmt_cli.output import show
 @options.eps()
 @options.scales
 @options.eps_test("--eps")
+@options.model
+@options.estimator
 @click.option("--saddle", is_flag=True, help="Add the five variables of the minimax, and the size of its gradient.")
 @options.choice("--method", "reduced minimax", "Solve one scalar equation, or the paper's minimax literally.")
 @options.digits
@@ -27,9 +29,17 @@ def predict(saddle: bool, output_format: str, **given: Any) -> None:
     \b
         cgmt predict --delta 2 --eps 0.5
         cgmt predict --delta 0.5,2 --eps 0:1:11 --format csv
+        cgmt predict --delta 0.5 --eps 2 --attack linf --sparsity 0.05
     """
     settings = options.settings(given)
-    prediction = cgmt.predict(**settings)
+    estimator = settings.pop("estimator", "adversarial")
+    is_isotropic = "model" not in settings and "linf" not in (given["attack"], given["test_attack"])
+    special = saddle or given["method"] or given["digits"] is not None
+    if special and not (is_isotropic and estimator == "adversarial"):
+        raise click.UsageError("--saddle, --method and --digits are for l2 adversarial training on isotropic features")
+    prediction = (
+        cgmt.predict(**settings) if estimator == "adversarial" else cgmt.predict_baseline(estimator, **settings)
+    )
     columns = dict(prediction.columns())
     if saddle:
         point = {name: getattr(prediction, name) for name in ("delta", "eps", "sigma", "signal")}

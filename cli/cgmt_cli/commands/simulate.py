@@ -16,6 +16,8 @@ _OPTIONS = options.group(
     options.eps(),
     options.scales,
     options.eps_test("--eps"),
+    options.model,
+    options.estimator,
     options.trials,
     options.output_format,
 )

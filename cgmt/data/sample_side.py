@@ -1,0 +1,59 @@
+"""The parameter side of ℓ2 training, estimated from a table without bias from its finite size.
+
+Putting the sample's eigenvalues and least-squares fit in place of the true ones would overstate
+both their spread and the signal. Instead this uses what ridge regression on the table reveals. With
+df its degrees of freedom at penalty λ, it behaves like the denoiser at κ = λ/(1 − df/N), where
+k = df/p, and generalised cross-validation estimates its risk. Taking out the part of that risk, and
+of its norm, which the table's own sampling noise explains leaves the parts that any n shares.
+"""
+
+import numpy as np
+
+from cgmt.model.arguments import Array
+from cgmt.theory.parameter_side import Response
+from cgmt.training.linalg import eigen
+
+
+class SampleSide:
+    """Its level is λ. `rows` is the table's row count, less one if it was centred."""
+
+    is_ridge = True
+
+    def __init__(self, X: Array, y: Array, rows: int) -> None:
+        values, vectors = eigen(X.T @ X / rows)
+        kept = values > 1e-13 * values.max()
+        self._values, vectors, self._rows = values[kept], vectors[:, kept], rows
+        self.size = self.rank = len(self._values)
+        projections = (y @ X) @ vectors / rows
+        self._explained = projections**2 / self._values
+        residual = y - X @ (vectors @ (projections / self._values))
+        self._unexplained, self._total = float(residual @ residual) / rows, float(y @ y) / rows
+        self.noise_variance = self._unexplained / max(1 - self.rank / rows, 1e-9)
+        self._sums = np.column_stack([self._values, self._values * self._explained, self._explained])
+
+    def null_error(self, signal: Array) -> Array:
+        return np.full_like(signal, self._total - self.noise_variance)
+
+    def silencing(self, noise: Array, signal: Array) -> Array:
+        trace, correlation, _ = self._sums.sum(axis=0)
+        weight: Array = np.sqrt(max(correlation - self._total * trace / self._rows, 0) + noise**2 * trace / self.rank)
+        return weight
+
+    def typical_level(self, delta: Array, noise: Array, signal: Array) -> Array:
+        return float(self._values.mean()) * (1 + 1 / delta)
+
+    def respond(self, noise: Array, level: Array, signal: Array) -> Response:
+        rows, p = self._rows, self.rank
+        inverse = 1 / (self._values + level[:, None])
+        freedom, unused = inverse @ self._values, level * inverse.sum(axis=1)
+        decline, fitted_norm2, shrunk = (inverse**2 @ self._sums).T
+        slack = 1 - freedom / rows
+        threshold, bend = level / slack, level * decline / rows
+        spread = decline * slack**2 / (slack - bend) / p  # −dk/dκ
+        # k + κ·dk/dκ, rearranged so that it does not cancel at large λ.
+        square_slope = (inverse**2 @ self._values**2 - rows * bend**2 / (slack - bend)) / p
+        risk = (self._unexplained + level**2 * shrunk) / slack**2
+        own_noise2 = risk * p / rows
+        error = risk + (noise**2 - own_noise2) * square_slope - self.noise_variance
+        norm2 = np.maximum(fitted_norm2 - own_noise2 * spread, 0) + noise**2 * spread
+        return Response(freedom / p, unused / p, error, np.sqrt(norm2), threshold, square_slope)

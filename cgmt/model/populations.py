@@ -1,0 +1,72 @@
+"""What the theory and the simulator need to know of a model: groups of alike coordinates."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from cgmt.model.arguments import Array, Real
+from cgmt.model.attacks import length
+from cgmt.model.errors import ArgumentError
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A `share` of the p features has this `variance`, and coefficients with √p·θ₀ ~ N(0, V²·power).
+
+    The shares sum to 1, and so does share·power. The coordinates are those in which the covariance is
+    diagonal; `is_diagonal` says whether they are the features themselves, as an ℓ∞ attack needs.
+    """
+
+    share: Array
+    variance: Array
+    power: Array
+    is_diagonal: bool = True
+
+    @property
+    def null_error(self) -> float:
+        """The estimation error of θ = 0, for V = 1."""
+        return float(self.share * self.power @ self.variance)
+
+    def digest(self) -> str:
+        """Identifies the model in a store. Twelve digits are the same on any platform."""
+        text = " ".join(f"{value:.11e}" for value in np.concatenate([self.share, self.variance, self.power]))
+        return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+    def check_size(self, p: int) -> None:
+        least = np.ceil(max(len(np.unique(self.variance)), 1 / self.share[self.power > 0].sum()) - 1e-9)
+        if p < least:
+            raise ArgumentError("p", f"must be at least {least:,.0f} to hold this model, got {p}")
+
+    def draw(self, p: int, rng: np.random.Generator) -> tuple[Array, Real]:
+        """A θ₀ of norm 1, and the features' standard deviations (one number if they are all 1)."""
+        truth = rng.standard_normal(p)
+        if len(self.share) == 1:
+            group: Real = 0
+        else:
+            # Evenly spaced points with a random offset give each group its share, to within one coordinate.
+            order = np.argsort(self.power == 0, kind="stable")
+            group = order[np.searchsorted(np.cumsum(self.share[order])[:-1], (np.arange(p) + rng.random()) / p)]
+        truth *= np.sqrt(self.power[group])
+        is_white = np.all(self.variance == 1)
+        return truth / length(truth), 1.0 if is_white else np.sqrt(np.broadcast_to(self.variance[group], p))
+
+
+@runtime_checkable
+class Model(Protocol):
+    def groups(self) -> Groups: ...
+
+
+ISOTROPIC = Groups(np.ones(1), np.ones(1), np.ones(1))
+
+
+def groups_of(model: Model | None, *attacks: str) -> Groups:
+    if model is None:
+        return ISOTROPIC
+    if not isinstance(model, Model):
+        raise ArgumentError("model", f"must be a cgmt.Spectrum or a cgmt.Sparse, got {model!r}")
+    groups = model.groups()
+    if "linf" in attacks and not groups.is_diagonal:
+        raise ArgumentError("model", "must have a diagonal covariance for linf attacks and l1 estimators; ar1 has not")
+    return groups

@@ -1,0 +1,65 @@
+"""Correlated features, by the eigenvalues of their covariance."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cgmt.model.arguments import Array, check_size, finite_array, scalar, whole_number
+from cgmt.model.errors import ArgumentError
+from cgmt.model.populations import Groups
+
+MAX_EIGENVALUES = 1_000_000
+NAMED_SIZE = 100
+
+
+def checked_variances(name: str, values: ArrayLike) -> Array:
+    variances = finite_array(name, values, 1).copy()
+    check_size(name, len(variances), MAX_EIGENVALUES)
+    if (outside := variances[(variances < 1e-30) | (variances > 1e30)]).size:
+        raise ArgumentError(name, f"must be positive, from 1e-30 to 1e30, got {outside[0]:g}")
+    variances.flags.writeable = False
+    return variances
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Spectrum:
+    """Each eigenvalue has an equal share of the p directions.
+
+    `alignment` is the share of ‖θ₀‖² along each: equal by default, and scaled to sum to 1.
+    Under an ℓ∞ attack the covariance is taken to be diagonal, and θ₀ Gaussian.
+    """
+
+    eigenvalues: Array
+    alignment: Array
+    is_diagonal: bool
+
+    def __init__(self, eigenvalues: ArrayLike, alignment: ArrayLike | None = None, *, is_diagonal: bool = True) -> None:
+        values = checked_variances("eigenvalues", eigenvalues)
+        weights = np.ones(len(values)) if alignment is None else finite_array("alignment", alignment, 1)
+        if len(weights) != len(values):
+            raise ArgumentError("alignment", f"must have one value per eigenvalue, {len(values)}, got {len(weights)}")
+        if weights.min() < 0 or not weights.any():
+            raise ArgumentError("alignment", f"must be at least 0 and not all 0, got {weights.min():g}")
+        weights = weights / weights.sum()
+        weights.flags.writeable = False
+        vars(self).update(eigenvalues=values, alignment=weights, is_diagonal=is_diagonal)
+
+    @classmethod
+    def power(cls, exponent: float, size: int = NAMED_SIZE) -> Self:
+        """Eigenvalues in proportion to 1, 2^−exponent, ..., size^−exponent, with mean 1."""
+        values = np.arange(1.0, whole_number("size", size, 1, MAX_EIGENVALUES) + 1) ** -scalar("exponent", exponent)
+        return cls(values / values.mean())
+
+    @classmethod
+    def ar1(cls, rho: float, size: int = NAMED_SIZE) -> Self:
+        """The eigenvalues of the size × size matrix ρ^|i − j|, which have mean 1."""
+        if not -1 < rho < 1:
+            raise ArgumentError("rho", f"must be between -1 and 1, got {rho:g}")
+        index = np.arange(whole_number("size", size, 1, 5000))
+        return cls(np.linalg.eigvalsh(rho ** np.abs(index[:, None] - index))[::-1], is_diagonal=False)
+
+    def groups(self) -> Groups:
+        size = len(self.eigenvalues)
+        return Groups(np.full(size, 1 / size), self.eigenvalues, size * self.alignment, self.is_diagonal)

@@ -1,0 +1,122 @@
+"""The best training radius, and the best penalty of an ordinary estimator."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cgmt.model.arguments import Array, Real, broadcast, check_size, one_of, real_array
+from cgmt.model.attacks import BASELINES
+from cgmt.model.populations import Model, groups_of
+from cgmt.model.results import Result, plain
+from cgmt.theory import general
+from cgmt.theory.models import side_of
+from cgmt.theory.predict import Prediction, predict, predict_baseline
+from cgmt.theory.search import minimise, shares_of_range
+
+MAX_TUNED_POINTS = 100_000
+# A gain over predicting zero below this share is no gain.
+_NEGLIGIBLE = 1e-7
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class BestRadius(Result):
+    """`advice` is "train", or "predict zero" if no radius beats that; `eps` then gives the zero estimator."""
+
+    delta: Real
+    sigma: Real
+    signal: Real
+    eps_test: Real
+    lam: Real
+    eps: Real
+    sr: Real
+    ar: Real
+    advice: Any
+
+
+def best_radius(
+    delta: ArrayLike,
+    *,
+    eps_test: ArrayLike = 0.5,
+    lam: ArrayLike = 0.0,
+    sigma: ArrayLike = 1.0,
+    signal: ArrayLike = 1.0,
+    attack: str = "l2",
+    test_attack: str | None = None,
+    model: Model | None = None,
+) -> BestRadius:
+    """The training radius that minimises lam·SR + AR; `lam=inf` minimises SR alone. Numeric arguments broadcast."""
+    ratio, weight, common = _checked(delta, lam, sigma=sigma, signal=signal, eps_test=eps_test)
+    kind: dict[str, Any] = {"attack": attack, "test_attack": test_attack, "model": model}
+    largest = silencing_strength("adversarial", attack, ratio, common["sigma"], common["signal"], model)
+
+    def cost(eps: Array) -> Array:
+        return _cost(predict(ratio[..., None], eps, **_columns(common), **kind), weight[..., None])
+
+    eps = minimise(cost, largest[..., None] * shares_of_range())
+    is_useless = cost(eps[..., None])[..., 0] >= (1 - _NEGLIGIBLE) * cost(largest[..., None])[..., 0]
+    best = predict(ratio, np.where(is_useless, largest, eps), **common, **kind)
+    advice = plain(np.where(is_useless, "predict zero", "train").astype(object))
+    lam = plain(np.broadcast_to(real_array("lam", lam) + 0.0, ratio.shape))
+    return BestRadius(best.delta, best.sigma, best.signal, best.eps_test, lam, best.eps, best.sr, best.ar, advice)
+
+
+def best_penalty(
+    estimator: str,
+    delta: ArrayLike,
+    *,
+    eps_test: ArrayLike = 0.5,
+    lam: ArrayLike = 0.0,
+    sigma: ArrayLike = 1.0,
+    signal: ArrayLike = 1.0,
+    **kind: Any,
+) -> Prediction:
+    """`predict_baseline` at the penalty that minimises lam·SR + AR. `kind` takes its attacks and model."""
+    ratio, weight, common = _checked(delta, lam, sigma=sigma, signal=signal, eps_test=eps_test)
+
+    def cost(penalty: Array) -> Array:
+        return _cost(
+            predict_baseline(estimator, ratio[..., None], penalty, **_columns(common), **kind), weight[..., None]
+        )
+
+    grid = penalty_grid(estimator, ratio, common["sigma"], common["signal"], kind.get("model"), shares_of_range())
+    return predict_baseline(estimator, ratio, minimise(cost, grid) if grid.any() else 0.0, **common, **kind)
+
+
+def penalty_grid(estimator: str, delta: Real, sigma: Real, signal: Real, model: Model | None, shares: Array) -> Array:
+    """Penalties along a last axis, from none (share 0) to one that all but silences the estimator (share 1)."""
+    loss, attack = BASELINES[one_of("estimator", estimator, BASELINES)]
+    if estimator.startswith("min-"):
+        return np.zeros((*np.shape(delta), 1))
+    if estimator == "ridge":
+        scale = groups_of(model).variance.max() * (1 + 1 / np.asarray(delta))
+        penalties: Array = scale[..., None] * shares**2 / (1 + 1e-9 - shares)
+        return penalties
+    return silencing_strength(loss, attack, delta, sigma, signal, model)[..., None] * shares
+
+
+def silencing_strength(loss: str, attack: str, delta: Real, sigma: Real, signal: Real, model: Model | None) -> Array:
+    """The radius or penalty from which the estimator is zero, or for ℓ1 all but zero."""
+    setting = np.broadcast_arrays(delta, sigma, signal)
+    side = side_of(groups_of(model, attack), attack)
+    return general.silencing_strength(side, loss, *map(np.ravel, setting)).reshape(setting[0].shape) * (1 + 1e-15)
+
+
+def _checked(delta: ArrayLike, lam: ArrayLike, **common: ArrayLike) -> tuple[Array, Array, dict[str, Any]]:
+    """δ, the weight of AR in a cost whose weights sum to 1, and the other settings."""
+    is_infinite = real_array("lam", lam) == np.inf
+    ratio, finite, *rest = map(np.asarray, broadcast(delta=delta, lam=np.where(is_infinite, 0, lam), **common))
+    check_size("delta", ratio.size, MAX_TUNED_POINTS)
+    return ratio, np.where(is_infinite, 0, 1 / (1 + finite)), dict(zip(common, rest, strict=True))
+
+
+def _columns(common: dict[str, Any]) -> dict[str, Any]:
+    return {name: values[..., None] for name, values in common.items()}
+
+
+def _cost(risks: Prediction, weight: Array) -> Array:
+    is_finite = risks.sr < np.inf
+    sr, ar = np.where(is_finite, risks.sr, 1e300), np.where(is_finite, risks.ar, 1e300)
+    cost: Array = sr + weight * (ar - sr)
+    return cost

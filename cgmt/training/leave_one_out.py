@@ -1,0 +1,79 @@
+"""Each row's held-out residual, approximately, from one fit on all the rows.
+
+With its signs fixed, a fit solves (XXᵀ/Λ + D)·u = y + t·s, where D marks the rows that are not fitted
+exactly and Λ is the ridge weight. Taking row i out of that system leaves it the residual
+rᵢ + uᵢ(1/Mᵢᵢ − Dᵢᵢ), with M the inverse of the matrix.
+"""
+
+from functools import cached_property
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+from scipy.linalg import lapack
+
+from cgmt.model.arguments import Array
+from cgmt.model.attacks import dual_norm, length
+from cgmt.training.linalg import Cholesky, add_to_diagonal, gram
+from cgmt.training.problem import Problem
+
+
+class LeaveOneOut:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    def residuals(self, eps: float, coef: Array, residual: Array, dual: Array) -> Array:
+        """For a fit with ε > 0, in the problem's units."""
+        problem, norm = self._problem, float(dual_norm(coef, self._problem.attack))
+        is_free = np.abs(dual) >= eps * norm * (1 - 1e-7) if norm else np.ones(problem.n, dtype=bool)
+        is_free &= (np.abs(residual) > 1e-6 * eps * norm) | (norm == 0)
+        if problem.attack == "linf" or not norm:
+            columns = problem.restricted(np.flatnonzero(coef)).design
+            diagonal = _through_hat(Cholesky(gram(columns)).half_solve(columns) if columns.size else columns, is_free)
+        else:
+            ridge = eps * (np.abs(residual[is_free]).sum() + problem.n * eps * norm) / norm
+            if problem.is_tall:
+                values, rotated = self._rotated
+                diagonal = _through_hat(
+                    rotated / np.sqrt(values + ridge * (np.arange(len(values)) < problem.p)), is_free
+                )
+            else:
+                diagonal = self._through_rows(ridge, is_free)
+        held_out: Array = residual + dual * (1 / np.maximum(diagonal, 1e-300) - is_free)
+        return held_out
+
+    @cached_property
+    def _rotated(self) -> tuple[Array, Array]:
+        """The design with orthogonal columns, and their squared lengths."""
+        problem = self._problem
+        values, vectors = problem.column_eigen
+        rotated = np.hstack([problem.X @ vectors, problem.design[:, problem.p :]])
+        return np.append(values + 1e-14 * values.max(), [problem.n] * problem.intercept), rotated
+
+    def _through_rows(self, ridge: float, is_free: NDArray[np.bool_]) -> Array:
+        problem = self._problem
+        kernel = problem.row_gram
+        # An intercept is a direction of unlimited variance. This one is finite, and the rest is taken out below.
+        typical = np.trace(kernel) / problem.n
+        matrix = add_to_diagonal(kernel + problem.intercept * typical / problem.n, ridge * is_free + 1e-12 * typical)
+        factor = scipy.linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+        inverse = lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
+        diagonal: Array = np.einsum("ij,ij->j", inverse, inverse)
+        if problem.intercept:
+            half = inverse.sum(axis=1)
+            diagonal -= (half @ inverse) ** 2 / (half @ half)
+        return ridge * diagonal
+
+
+def _through_hat(root: Array, is_free: NDArray[np.bool_]) -> Array:
+    """The diagonal of M from the hat matrix root·rootᵀ, to which the exact rows add a low-rank term."""
+    diagonal: Array = 1 - length(root) ** 2
+    exact = np.flatnonzero(~is_free)
+    if len(exact) > 2 * root.shape[1]:  # the other exact rows pin the fit without this one
+        return np.where(is_free, 1, np.inf)
+    if len(exact):
+        coupling = root @ root[exact].T
+        factor = scipy.linalg.cholesky(add_to_diagonal(coupling[exact], 1e-12), lower=True, check_finite=False)
+        coupling[exact, np.arange(len(exact))] -= 1
+        diagonal += length(scipy.linalg.solve_triangular(factor, coupling.T, lower=True, check_finite=False).T) ** 2
+    return diagonal

@@ -1,0 +1,38 @@
+import pytest
+
+import cgmt
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(text):
+        (tmp_path / "spectrum.txt").write_bytes(text.encode())
+        return cgmt.read_spectrum(str(tmp_path / "spectrum.txt"))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text", ["4\n0.5\n1\n", "4, 0.5, 1", "\ufeffEigenvalue\r\n4\r\n0,5\r\n\r\n1", "# note\n4\n.5\n1e0"]
+)
+def test_eigenvalues(read, text):
+    assert read(text).eigenvalues.tolist() == [4, 0.5, 1]
+
+
+@pytest.mark.parametrize("text", ["4 3\n0.5 1", "4.0,3\n0.5,1", "Title\nalignment;eigenvalue\n3;4\n1;0,5\n;\n"])
+def test_alignment(read, text):
+    assert (read(text).eigenvalues.tolist(), read(text).alignment.tolist()) == ([4, 0.5], [0.75, 0.25])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("4,5\n0,5", "decimal mark"), ("4\nx", "row 2"), ("4\n-1", "positive"), ("", "column")]
+)
+def test_faults(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize("name", ["power:1.5", "ar1:0.9"])
+def test_named_spectra(name):
+    values = cgmt.read_spectrum(name).eigenvalues
+    assert (len(values), values.mean()) == (100, pytest.approx(1))
