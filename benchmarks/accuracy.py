@@ -32,19 +32,14 @@ def forecasts():
 def choices():
     """The test SR at the radius that each method picks, over the least test SR of any radius."""
     rng, tables = np.random.default_rng(0), real_tables()
-    tables["Gaussian"] = gaussian_data(rng, 3000, 90)
+    tables.update({f"Gaussian, {p} columns": gaussian_data(rng, 3000, p) for p in (90, 400)})
+    sizes = dict(zip(tables, [(30, 80), (), (150, 300), (60, 720), (300,)], strict=True))
     print("\n| table | rows | attack | leave-one-out | 5 folds |\n|---|--:|---|--:|--:|")
-    for name, n in (
-        ("diabetes", 30),
-        ("diabetes", 80),
-        ("breast cancer (texture)", 150),
-        ("Gaussian", 60),
-        ("Gaussian", 450),
-    ):
+    for name, n in ((name, n) for name, counts in sizes.items() for n in counts):
         X, y = tables[name]
-        for attack in ("l2", "linf"):
+        for attack in ("l2", "linf") if n > X.shape[1] else ("l2",):
             excess = []
-            for _ in range(30):
+            for _ in range(60):
                 train, test = np.split(rng.permutation(len(y)), [n])
                 radii = zero_threshold(X[train], y[train] - y[train].mean(), attack) * np.geomspace(1, 1e-3, 16)
                 settings = {"attack": attack, "intercept": True}

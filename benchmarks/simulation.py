@@ -27,4 +27,10 @@ def trials(rng, options):
     yield Row("the same, saved in a store", *stored, "not saved", two[0])
 
 
-GROUPS = [trials]
+def papers(rng, options):
+    fit = standard_fit_seconds(2000, 1000, "l2")[0]
+    yield Row("`cgmt reproduce --quick`", *command("reproduce --quick -o quick"), "CVXPY, 2000 × 1000", fit, 3)
+    yield Row("`cgmt reproduce`", *command("reproduce -o full"), "CVXPY, 2000 × 1000", fit, 50)
+
+
+GROUPS = [trials, papers]

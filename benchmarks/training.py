@@ -3,7 +3,7 @@
 import numpy as np
 
 import cgmt
-from peers import cvxpy_seconds, gaussian_data, ridge_seconds, standard_fit_seconds, zero_threshold
+from peers import cvxpy_seconds, fastest_solver, gaussian_data, ridge_seconds, standard_fit_seconds, zero_threshold
 from timing import Row, best, call
 
 ATTACKS = ("l2", "linf")
@@ -53,7 +53,7 @@ def choosing(rng, options):
     diabetes = load_diabetes(return_X_y=True)
     for name, (X, y) in [
         ("diabetes", diabetes),
-        *((f"{n} × {p}", gaussian_data(rng, n, p)) for n, p in ((2000, 200), (200, 500))),
+        *((f"{n} × {p}", gaussian_data(rng, n, p)) for n, p in ((2000, 200), (300, 600))),
     ]:
         folds = best(lambda: cgmt.AdversarialRegressorCV(cv=5).fit(X, y))
         ours = call(lambda: cgmt.AdversarialRegressorCV().fit(X, y))
@@ -63,4 +63,19 @@ def choosing(rng, options):
         yield Row(f"`forecast`, {n:,} × 100", *call(lambda: cgmt.forecast(X, y)), "ridge solve", ridge_seconds(X, y))
 
 
-GROUPS = [fits, large_fits, choosing]
+def classifier(rng, options):
+    import cvxpy as cp
+
+    X, scores = gaussian_data(rng, 2000, 200)
+    y = np.sign(scores)
+    for attack in ATTACKS:
+        eps, coef, norm = 0.3 * zero_threshold(X, y, attack), cp.Variable(200), cp.Variable()
+        loss = cp.sum(cp.logistic(eps * norm - cp.multiply(y, X @ coef)))
+        peer = fastest_solver(
+            lambda: cp.Problem(cp.Minimize(loss), [cp.norm(coef, 2 if attack == "l2" else 1) <= norm])
+        )
+        ours = call(lambda: cgmt.train_classifier(X, y, eps, attack=attack))
+        yield Row(f"`train_classifier` {attack}, 2000 × 200", *ours, "CVXPY", peer, 1 / 20)
+
+
+GROUPS = [fits, large_fits, choosing, classifier]

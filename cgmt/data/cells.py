@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cgmt.model.arguments import Array
 from cgmt.model.errors import TableError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -55,3 +56,26 @@ def decimal_mark(rows: Iterable[tuple[int, Sequence[Any]]], usual: str | None) -
     if doubtful:
         raise TableError(doubtful, ("decimal", "."), ("decimal", ","))
     return "."
+
+
+class Labels:
+    """Numbers the distinct class labels of a column as they come. Letter case and spacing do not matter."""
+
+    def __init__(self) -> None:
+        self.seen: dict[str, tuple[int, str]] = {}
+
+    def code(self, cell: Any, decimal: str) -> float:
+        number = number_in(cell, decimal)
+        if number is not None and math.isnan(number):
+            return number
+        text = " ".join(str(cell).split())
+        text = text if number is None or text.lower() in _TRUTH else f"{number:.15g}"
+        return float(self.seen.setdefault(text.casefold(), (len(self.seen), text))[0])
+
+    def in_order(self, codes: Array) -> tuple[Array, list[str]]:
+        """Codes and labels in sorted order, so that the order of the rows does not matter."""
+        used = set(codes.tolist())
+        ranked = sorted((number_in(key, ".") or 0, key, *entry) for key, entry in self.seen.items() if entry[0] in used)
+        rank = np.zeros(len(self.seen))
+        rank[[entry[2] for entry in ranked]] = np.arange(len(ranked))
+        return rank[codes.astype(int)], [entry[3] for entry in ranked]

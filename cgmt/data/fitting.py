@@ -13,11 +13,21 @@ from cgmt.model.tables import Columns
 from cgmt.training.guarantees import radius_or_pivotal
 from cgmt.training.thresholds import thresholds
 from cgmt.training.train import train
-from cgmt.training.validation import HeldOut, best_index, held_out_risks
+from cgmt.training.validation import best_index, held_out_risks
+
+
+class Coefficients:
+    names: list[str]
+    coef: Array
+    intercept: float
+
+    def coefficients(self) -> Columns:
+        names = np.array(["(intercept)", *self.names], dtype=object)
+        return {"column": names, "coef": np.append(self.intercept, self.coef)}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class TableFit(Result):
+class TableFit(Result, Coefficients):
     """`coef` and `intercept` are in the table's units, and the radii in those of the columns as fitted."""
 
     figures: ClassVar[int] = 6
@@ -35,11 +45,8 @@ class TableFit(Result):
     intercept: float
     names: list[str] = field(metadata=DETAIL)
     coef: Array = field(metadata=DETAIL)
-    held_out: HeldOut = field(metadata=DETAIL)
-
-    def coefficients(self) -> Columns:
-        names = np.array(["(intercept)", *self.names], dtype=object)
-        return {"column": names, "coef": np.append(self.intercept, self.coef)}
+    method: str = field(metadata=DETAIL)
+    candidates: int = field(metadata=DETAIL)
 
 
 def column_scales(X: Array, standardize: bool) -> Array:
@@ -96,5 +103,6 @@ def fit_table(
         intercept=fit.intercept,
         names=table.names,
         coef=fit.coef / scales,
-        held_out=held_out,
+        method=held_out.method,
+        candidates=len(held_out.eps),
     )

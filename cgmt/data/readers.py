@@ -10,11 +10,11 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cgmt.data.cells import decimal_mark, number_in
+from cgmt.data.cells import Labels, decimal_mark, number_in
 from cgmt.data.header import SEARCHED_ROWS, filled, header_position, key, name_of, no_such_column
 from cgmt.model.arguments import Array
 from cgmt.model.errors import ArgumentError, TableError, from_extra
@@ -27,12 +27,20 @@ Numbers: TypeAlias = tuple[Array, Sequence[int]]
 _DELIMITERS = ",;\t|"
 
 
+class Request(NamedTuple):
+    """All the columns' names, the positions wanted with the target last, and its `labels` if it has classes."""
+
+    names: list[str]
+    wanted: list[int]
+    labels: Labels | None
+
+
 @dataclass(frozen=True)
 class Source:
-    """`numbers` takes the columns' names and the positions wanted. `companions` are other targets."""
+    """`companions` are other targets, which must not be features."""
 
     header: Sequence[Any]
-    numbers: Callable[[list[str], list[int]], Numbers]
+    numbers: Callable[[Request], Numbers]
     companions: Sequence[str] = ()
 
 
@@ -61,17 +69,19 @@ def read_text(path: Path, target: str, decimal: str | None, encoding: str) -> So
     def body() -> Rows:
         return ((skipped + row, cells) for row, cells in rows(delimiter, itertools.islice(lines(), skipped, None)))
 
-    def numbers(names: list[str], wanted: list[int]) -> Numbers:
+    def numbers(request: Request) -> Numbers:
+        names, wanted, labels = request
+
         def loaded(mark: str) -> Array | None:
             return _load_plain(itertools.islice(lines(), skipped, None), delimiter, mark, len(names), wanted)
 
         # A clean comma-separated file cannot hide a decimal comma.
-        values = loaded(".") if delimiter == "," and decimal != "," else None
+        values = loaded(".") if delimiter == "," and decimal != "," and not labels else None
         if values is None:
             mark = decimal or decimal_mark(_chosen(body(), wanted), None if delimiter == ";" else ".")
-            values = loaded(mark) if delimiter != "," else None
+            values = loaded(mark) if delimiter != "," and not labels else None
             if values is None:
-                return _parse_rows(body(), names, wanted, mark)
+                return _parse_rows(body(), request, mark)
         return values, range(len(values))
 
     return Source(header, numbers)
@@ -103,7 +113,8 @@ def _chosen(rows: Rows, wanted: list[int]) -> Rows:
     return ((row, [cells[i] for i in wanted if i < len(cells)]) for row, cells in rows)
 
 
-def _parse_rows(rows: Rows, names: list[str], wanted: list[int], decimal: str) -> Numbers:
+def _parse_rows(rows: Rows, request: Request, decimal: str) -> Numbers:
+    names, wanted, labels = request
     values, numbers = array("d"), []
     for row, cells in rows:
         if not any(cell != "" and str(cell).strip() for cell in cells):
@@ -111,6 +122,8 @@ def _parse_rows(rows: Rows, names: list[str], wanted: list[int], decimal: str) -
         if filled(cells[len(names) :]):
             raise TableError(f"row {row} has {len(cells)} cells, but the header has {len(names)}")
         padded = [*cells, *[""] * (len(names) - len(cells))]
+        if labels:
+            padded[wanted[-1]] = labels.code(padded[wanted[-1]], decimal)
         values.extend(_parse_cells([padded[i] for i in wanted], lambda k: (names[wanted[k]], row), decimal))  # noqa: B023
         numbers.append(row)
     return np.frombuffer(values).reshape(len(numbers), len(wanted)), numbers
@@ -161,9 +174,9 @@ def read_workbook(path: Path, target: str, decimal: str | None, sheet: str | Non
         raise TableError(f"several sheets have a column {target!r}", *(("sheet", title) for title, _ in holding))
     grid, position = grids[holding[0][0]], holding[0][1]
 
-    def numbers(names: list[str], wanted: list[int]) -> Numbers:
+    def numbers(request: Request) -> Numbers:
         body = list(enumerate(grid[position + 1 :], position + 2))
-        return _parse_rows(iter(body), names, wanted, decimal or decimal_mark(_chosen(iter(body), wanted), "."))
+        return _parse_rows(iter(body), request, decimal or decimal_mark(_chosen(iter(body), request.wanted), "."))
 
     return Source(grid[position], numbers)
 
@@ -203,14 +216,17 @@ def read_arrays(path: Path, target: str, decimal: str | None) -> Source:
 
 
 def _from_columns(header: list[str], columns: list[Any], decimal: str | None) -> Source:
-    def numbers(names: list[str], wanted: list[int]) -> Numbers:
+    def numbers(request: Request) -> Numbers:
+        names, wanted, labels = request
         n = len(columns[wanted[-1]])
         values = np.empty((len(wanted), n))
         for out, position in zip(values, wanted, strict=True):
             column, name = columns[position], name_of(names[position])
             if len(column) != n:
                 raise TableError(f"column {name!r} has {len(column)} rows, but the target has {n}", ("drop", name))
-            if column.dtype.kind in "biuf" and not np.isinf(column).any():
+            if labels and position == wanted[-1]:
+                out[:] = [labels.code(cell, decimal or ".") for cell in column.tolist()]
+            elif column.dtype.kind in "biuf" and not np.isinf(column).any():
                 out[:] = np.ma.filled(column.astype(float), np.nan)
             else:
                 cells = (column.astype(str) if column.dtype.kind in "mM" else column).tolist()

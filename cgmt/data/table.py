@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from cgmt.data import readers
+from cgmt.data.cells import Labels
 from cgmt.data.header import choose_columns, name_of
 from cgmt.model.arguments import Array, one_of
 from cgmt.model.errors import ArgumentError, TableError
@@ -20,13 +21,14 @@ MISSING_RULES = ("refuse", "drop-rows", "mean")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`notes` lists every row and column that was left out or filled in."""
+    """`notes` lists every row and column that was left out or filled in. If the target is text, y indexes `labels`."""
 
     X: Array = field(repr=False)
     y: Array = field(repr=False)
     names: list[str]
     target: str
     notes: list[str]
+    labels: list[str] | None = None
 
 
 def read_table(
@@ -38,11 +40,13 @@ def read_table(
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str = "utf-8",
+    classes: bool = False,
 ) -> Table:
     """Read CSV, TSV, Parquet, a workbook or npz. Every column but the target and those in `drop` is a feature.
 
     `drop` takes names or patterns such as "id*". `missing` is "refuse", "drop-rows", or "mean" to
     fill a feature's empty cells with its mean. `decimal` is needed only if no cell shows the mark.
+    With `classes`, the target may hold text labels.
     """
     one_of("missing", missing, MISSING_RULES)
     if decimal is not None:
@@ -53,7 +57,7 @@ def read_table(
         raise ArgumentError("encoding", f"must name a text encoding, such as cp1252, got {encoding!r}") from None
     try:
         source = _open(Path(path), target, decimal, sheet, encoding)
-        return _select(source, target, [drop] if isinstance(drop, str) else list(drop), missing)
+        return _select(source, target, [drop] if isinstance(drop, str) else list(drop), missing, classes)
     except UnicodeError:
         problem = f"{path} is not {encoding} text: save it as UTF-8, or name its encoding"
         raise TableError(problem, ("encoding", "cp1252"), ("encoding", "utf-16")) from None
@@ -79,11 +83,12 @@ def _open(path: Path, target: str, decimal: str | None, sheet: str | None, encod
     return readers.read_text(path, target, decimal, encoding)
 
 
-def _select(source: readers.Source, target: str, drop: list[str], missing: str) -> Table:
+def _select(source: readers.Source, target: str, drop: list[str], missing: str, classes: bool) -> Table:
     given = [name_of(cell) for cell in source.header]
     names = [name or f"column {position}" for position, name in enumerate(given, 1)]
     wanted = choose_columns(names, target, [*drop, *source.companions])
-    values, rows = source.numbers(names, wanted)
+    labels = Labels() if classes else None
+    values, rows = source.numbers(readers.Request(names, wanted, labels))
     left_out = [names[position] for position in sorted(set(range(len(names))) - set(wanted))]
     notes = [f"Left out {_listed('column', [repr(name) for name in left_out])}."] if left_out else []
     if not len(values):
@@ -102,7 +107,8 @@ def _select(source: readers.Source, target: str, drop: list[str], missing: str) 
         raise TableError("no column is left as a feature")
     if empty.any():
         values = _without_gaps(values, names, rows, missing, notes)
-    return Table(np.ascontiguousarray(values[:, :-1]), values[:, -1].copy(), names[:-1], names[-1], notes)
+    y, texts = labels.in_order(values[:, -1]) if labels and labels.seen else (values[:, -1].copy(), None)
+    return Table(np.ascontiguousarray(values[:, :-1]), y, names[:-1], names[-1], notes, texts)
 
 
 def _without_gaps(values: Array, names: list[str], rows: Sequence[int], missing: str, notes: list[str]) -> Array:

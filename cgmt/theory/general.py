@@ -24,13 +24,14 @@ _BATCH_ENTRIES = 100_000
 
 
 class State(NamedTuple):
-    """The denoiser's noise s and level, α², the phase code, and `stability.echo`."""
+    """The denoiser's noise s and level, α², the phase code, `stability.echo`, and the mean square residual."""
 
     noise: Array
     level: Array
     error: Array
     phase: Array
     echo: Array
+    training_error: Array
 
 
 def solve(side: ParameterSide, loss: str, delta: Array, strength: Array, sigma: Array, signal: Array) -> State:
@@ -57,22 +58,25 @@ def _solve_batch(side: ParameterSide, loss: str, delta: Array, strength: Array, 
     level = np.where(is_zero, np.inf, strength * _weight_per_strength(loss, omega))
     phase = np.where(is_zero, ZERO, np.where(strength > 0, REGULAR, LEAST_SQUARES))
 
+    unfitted = omega**2
     plain = ~is_silent & (strength == 0) & (delta >= 1)
     error[plain] = np.where(sigma > 0, sigma**2 / (delta - 1), 0)[plain]
     noise[plain], echo[plain] = np.sqrt(error[plain]), 1 / delta[plain]
+
+    unfitted[plain] = (sigma**2 * (1 - 1 / delta))[plain]
 
     # With no penalty, every loss gives the interpolator of least norm.
     is_open = ~is_silent & ~plain
     for chosen, its_loss in ((is_open & (strength == 0), "squared"), (is_open & (strength > 0), loss)):
         if chosen.any():
             setting = [values[chosen] for values in (ratio, strength, floored, signal)]
-            noise[chosen], level[chosen], error[chosen], echo[chosen] = _root(side, its_loss, setting)
+            noise[chosen], level[chosen], error[chosen], echo[chosen], unfitted[chosen] = _root(side, its_loss, setting)
 
     can_recover = (delta > 1) & (loss == "adversarial") if side.is_ridge else (loss != "squared") | (strength == 0)
     recovered = is_open & can_recover & (sigma == 0) & (error < _RECOVERED * null_error)
-    noise[recovered] = level[recovered] = error[recovered] = 0
+    noise[recovered] = level[recovered] = error[recovered] = unfitted[recovered] = 0
     echo[recovered], phase[recovered & (strength > 0)] = 1, EXACT_RECOVERY
-    return State(noise, level, error, phase, echo)
+    return State(noise, level, error, phase, echo, unfitted)
 
 
 def _weight_per_strength(loss: str, omega: Array) -> Array:
@@ -88,8 +92,8 @@ def silencing_strength(side: ParameterSide, loss: str, delta: Array, sigma: Arra
     return side.silencing(omega / np.sqrt(delta), signal) / _weight_per_strength(loss, np.where(omega > 0, omega, 1))
 
 
-def _root(side: ParameterSide, loss: str, setting: list[Array]) -> tuple[Array, Array, Array, Array]:
-    """s, the level, α² and the echo."""
+def _root(side: ParameterSide, loss: str, setting: list[Array]) -> tuple[Array, ...]:
+    """s, the level, α², the echo and the training error."""
     equations = partial(_adversarial, side) if loss == "adversarial" else partial(_ordinary, side, loss)
 
     def residual(*point: Array) -> Array:
@@ -151,8 +155,8 @@ def _freedom_mismatch(response: Response, delta: Array, used: Array, left: Array
 
 def _adversarial(
     side: ParameterSide, x: Array, delta: Array, eps: Array, sigma: Array, signal: Array
-) -> tuple[Array, Array, Array]:
-    """The residuals at the logarithms of s, the level and μ; then α² and the echo."""
+) -> tuple[Array, ...]:
+    """The residuals at the logarithms of s, the level and μ; then α², the echo and the training error."""
     noise, level, mu = np.exp(x)
     response = side.respond(noise, level, signal)
     omega, shift = np.sqrt(sigma**2 + response.error), eps * response.norm
@@ -166,12 +170,12 @@ def _adversarial(
         _freedom_mismatch(response, delta, used, E / (1 + mu)),
     ]
     echo = delta * mean_square_slope(ARRAYS, tau, mu) * response.square_slope / response.freedom**2
-    return np.array(residuals), response.error, echo
+    return np.array(residuals), response.error, echo, (omega / (1 + mu)) ** 2 * np.maximum(E - tau * g, 0)
 
 
 def _ordinary(
     side: ParameterSide, loss: str, x: Array, delta: Array, penalty: Array, sigma: Array, signal: Array
-) -> tuple[Array, Array, Array]:
+) -> tuple[Array, ...]:
     """The same for a squared loss, where s² = ω²/δ and κ(1 − k/δ) = λ, or for its root, where κ = λω."""
     noise, level = np.exp(x)
     response = side.respond(noise, level, signal)
@@ -183,4 +187,5 @@ def _ordinary(
         pull = delta * penalty / response.threshold
         wanted, offered = np.maximum(delta - 1, 0) + response.unused, np.maximum(1 - delta, 0) + pull
         closing = np.log(delta / (response.freedom + pull)) + np.tanh(np.log((wanted + 1e-300) / (offered + 1e-300)))
-    return np.array([np.log(noise * np.sqrt(delta) / omega), closing]), response.error, response.square_slope / delta
+    residuals = np.array([np.log(noise * np.sqrt(delta) / omega), closing])
+    return residuals, response.error, response.square_slope / delta, (omega * (1 - response.freedom / delta)) ** 2

@@ -91,9 +91,10 @@ def _lasso(X: Array, y: Array, penalties: Array, estimator: str) -> Iterator[tup
         return ahead
 
     # On the last piece of an interpolating path the residual keeps its direction, but ends as rounding error.
-    last = len(knots) - 1.0
-    if is_root and last and length(residuals[-1]) < 1e-9 * length(y):
-        last -= 0.5
+    last = end = len(knots) - 1.0
+    if is_root and (exact := np.flatnonzero(length(residuals) < 1e-9 * length(y))).size:
+        end = float(exact[0])
+        last = max(end - 0.5, 0)
     for penalty in penalties:
 
         def excess(position: float, penalty: float = penalty) -> float:
@@ -102,7 +103,7 @@ def _lasso(X: Array, y: Array, penalties: Array, estimator: str) -> Iterator[tup
             )
 
         if excess(0) <= 0 or excess(last) >= 0:
-            position = 0.0 if excess(0) <= 0 else len(knots) - 1.0
+            position = 0.0 if excess(0) <= 0 else end
         else:
             position = brentq(excess, 0, last, xtol=1e-14)
         coef = at(path, position)

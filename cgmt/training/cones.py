@@ -39,6 +39,10 @@ class L1Cone:
         self._softness = 4 * plus * minus * self.curvature
         self.softness = float(self._softness.sum())
 
+    def hessian(self) -> tuple[Array, Array]:
+        """C, as its diagonal or in full, and ν."""
+        return self.curvature, self.direction
+
     def aim(self, level: float, trial: tuple[Array, Array] | None) -> tuple[Array, float]:
         """The offsets that aim each product at `level`, allowing for the trial step's second-order term."""
         plus, minus = (level - (trial[0] * trial[1] if trial else 0)) / self.dual - self.primal
@@ -81,6 +85,9 @@ class L2Cone:
         self.direction = 2 * head / corner * self._axis[1:]
         self.kappa = float(self.curvature * corner / (2 * head**2))
         self.softness = float(1 / (self.curvature * corner))
+
+    def hessian(self) -> tuple[Array, Array]:
+        return np.full(len(self.direction), self.curvature), self.direction
 
     def _scale(self, vector: Array, sign: int) -> Array:
         """W·vector, or W⁻¹·vector for sign −1."""

@@ -5,6 +5,7 @@ a step costs one weighted Gram matrix of the smaller side, whatever the conditio
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from cgmt.model.arguments import Array
 from cgmt.training.active_set import Guess
 from cgmt.training.cones import L1Cone, L2Cone
-from cgmt.training.linalg import weighted_factor
+from cgmt.training.linalg import Cholesky, gram, weighted_factor
 from cgmt.training.problem import Problem
 
 Cone: TypeAlias = L1Cone | L2Cone
@@ -23,20 +24,30 @@ _MAX_STEPS = 100
 
 
 def approach(
-    problem: Problem, eps: float, loss: Callable[[Array, int], Rows], careful: bool
+    problem: Problem,
+    eps: float,
+    loss: Callable[[Array, int], Rows],
+    careful: bool,
+    least_gap: float = 0.0,
+    other_cone: tuple[int, Callable[[float, float], Cone]] | None = None,
 ) -> Iterator[tuple[float, Guess]]:
-    """Yield each iterate with its estimated gap, for as long as the method makes progress."""
+    """Yield each iterate with its estimated gap, for as long as the method makes progress.
+
+    It never aims below `least_gap`. `other_cone` replaces the attack's own, with its degree and its constructor.
+    """
     A, p = problem.design, problem.p
     # One second-order cone would count as one pair among 2n. A heavier weight keeps it off its surface.
-    degree = 2 * p if problem.attack == "linf" else max(problem.n // 4, 1)
+    weight = max(problem.n // 4, 1)
+    own = (2 * p, partial(L1Cone, p)) if problem.attack == "linf" else (weight, partial(L2Cone, p, degree=weight))
+    degree, make_cone = other_cone or own
     rows = loss(problem.y, degree)
-    start = p, rows.start_shift / eps, eps * rows.point()[1]
-    cone: Cone = L1Cone(*start) if problem.attack == "linf" else L2Cone(*start, degree)
+    cone: Cone = make_cone(rows.start_shift / eps, eps * rows.point()[1])
     offset = np.zeros(int(problem.intercept))
 
     for _ in range(_MAX_STEPS):
-        (coef, bound, slope), (dual, total, value) = cone.point(), rows.point()
+        coef, bound, slope = cone.point()
         rows.linearise(A @ np.append(coef, offset), eps * bound)
+        dual, total, value = rows.point()
         cone.linearise()
         duality = float(np.vdot(rows.primal, rows.dual) + np.vdot(cone.primal, cone.dual))
         if not np.isfinite(duality + cone.softness + rows.compliance.sum()) or duality < 1e-16 * value:
@@ -60,7 +71,10 @@ def approach(
             if is_trial:
                 guess = Guess(np.append(cone.rounded(cone_trial), offset), dual, rows.residual_signs(row_trial))
                 yield duality / value, guess
-                level = max((1 - min(reach, 1)) ** 3, 1e-4) * duality / (rows.degree + cone.degree)
+                aim = max((1 - min(reach, 1)) ** 3, 1e-4) * duality
+                level = max(aim, least_gap * value) / (rows.degree + cone.degree)
+                if aim < least_gap * value:
+                    row_trial = cone_trial = None  # that step is not taken, so its second-order term is no guide
         stride = min(1.0, 0.99 * reach)
         if not stride > 1e-8:
             return
@@ -74,10 +88,9 @@ def _newton_solver(
 ) -> Callable[[Array, Array, float, float], tuple[Array, Array, float, float]]:
     """Factor the Newton system. The solver takes its four right sides and gives Δu, Δθ, εΔt and Δλ."""
     A, D, signs = problem.design, rows.compliance, rows.signs
-    C, direction = np.zeros((2, A.shape[1]))
-    C[: problem.p], direction[: problem.p] = cone.curvature, cone.direction
+    C, direction = (np.append(values, 0) if problem.intercept else values for values in cone.hessian())
     solve = _saddle_solver(problem, D, C, careful)
-    by_shift, by_pull = solve(signs, 0 * C), solve(0 * D, direction)
+    by_shift, by_pull = solve(signs, 0 * direction), solve(0 * D, direction)
     (sign_shift, along_shift), (sign_pull, along_pull) = (
         (signs @ dual, direction @ coef) for dual, coef in (by_shift, by_pull)
     )
@@ -104,7 +117,7 @@ def _newton_solver(
         along = direction @ coef
         more_dual, more_coef, (more_shift, _, more_weight) = once(
             row - D * dual - A @ coef + signs * shift,
-            column - dual @ A + C * coef + direction * (weight - cone.kappa * along),
+            column - dual @ A + (C * coef if C.ndim == 1 else C @ coef) + direction * (weight - cone.kappa * along),
             bound + along - cone.softness * weight - shift / eps,
             penalty + eps * (signs @ dual + rows.stiffness * shift) - weight,
         )
@@ -118,8 +131,8 @@ def _saddle_solver(
 ) -> Callable[[Array, Array], tuple[Array, Array]]:
     """Solve  D·u + Aθ = a,  Aᵀu − C·θ = b  through the smaller of the two Gram matrices."""
     A = problem.design
-    if problem.n >= problem.p:
-        factor = weighted_factor(A, 1 / D, C, careful)
+    if problem.n >= problem.p or C.ndim == 2:
+        factor = weighted_factor(A, 1 / D, C, careful) if C.ndim == 1 else Cholesky(gram(A, 1 / D) + C)
 
         def by_columns(a: Array, b: Array) -> tuple[Array, Array]:
             coef = factor.solve((a / D) @ A - b)

@@ -21,12 +21,16 @@ from cgmt.training.problem import Problem
 class LeaveOneOut:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
+        self._of_interpolator: Array | None = None
 
     def residuals(self, eps: float, coef: Array, residual: Array, dual: Array) -> Array:
         """For a fit with ε > 0, in the problem's units."""
         problem, norm = self._problem, float(dual_norm(coef, self._problem.attack))
         is_free = np.abs(dual) >= eps * norm * (1 - 1e-7) if norm else np.ones(problem.n, dtype=bool)
         is_free &= (np.abs(residual) > 1e-6 * eps * norm) | (norm == 0)
+        # Every radius below the interpolation threshold has the same fit, and the same answer.
+        if not is_free.any() and self._of_interpolator is not None:
+            return self._of_interpolator
         if problem.attack == "linf" or not norm:
             columns = problem.restricted(np.flatnonzero(coef)).design
             diagonal = _through_hat(Cholesky(gram(columns)).half_solve(columns) if columns.size else columns, is_free)
@@ -39,7 +43,9 @@ class LeaveOneOut:
                 )
             else:
                 diagonal = self._through_rows(ridge, is_free)
-        held_out: Array = residual + dual * (1 / np.maximum(diagonal, 1e-300) - is_free)
+        held_out: Array = residual + dual * (1 / np.maximum(diagonal, 1e-50) - is_free)
+        if not is_free.any():
+            self._of_interpolator = held_out
         return held_out
 
     @cached_property

@@ -20,9 +20,6 @@ from cgmt.training.train import DEFAULT_TOL, Complaint, checked_tol, fits, refus
 Splits: TypeAlias = Iterable[tuple[Any, Any]]
 
 _CANDIDATES = 33
-# Leave-one-out from one fit holds the signs still, which needs enough rows, and for ℓ∞ a stable support.
-_LEAST_ROWS = 30
-_ROWS_PER_COLUMN = 5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,7 +62,7 @@ def held_out_risks(
         eps = problem.zero_threshold * units.x_scale * np.geomspace(1, 1e-4, _CANDIDATES)
     radii = np.unique(checked_radii(eps))[::-1]
     test_radii = radii if eps_test is None else np.full_like(radii, scalar("eps_test", eps_test))
-    if folds is None and (attack == "l2" or problem.n >= _ROWS_PER_COLUMN * problem.p) and problem.n >= _LEAST_ROWS:
+    if folds is None and _is_loo_as_good(problem):
         folds = "loo"
     if isinstance(folds, str):
         one_of("folds", folds, ("loo",))
@@ -85,6 +82,11 @@ def held_out_risks(
     if not scored:
         raise ArgumentError("folds", "must hold out at least one row, got none")
     return HeldOut(radii, test_radii, totals[0] / scored, totals[1] / scored, f"{count}-fold cross-validation")
+
+
+def _is_loo_as_good(problem: Problem) -> bool:
+    """With few rows its curve is jagged, and picks worse radii than folds do; see docs/own-data.md."""
+    return problem.n >= max(80, 8 * problem.p) or (problem.attack == "l2" and problem.n >= 300)
 
 
 def _leave_one_out(

@@ -9,7 +9,7 @@ import click
 
 import cgmt
 from cgmt.model.errors import ArgumentError, ConvergenceError, MissingExtraError, TableError
-from cgmt_cli.commands import fit, forecast, pareto, plan, plot, predict, simulate
+from cgmt_cli.commands import fit, forecast, pareto, plan, plot, predict, reproduce, simulate
 from cgmt_cli.options import option_name
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -37,6 +37,7 @@ for command in (
     plan.plan,
     fit.fit,
     forecast.forecast,
+    reproduce.reproduce,
 ):
     cli.add_command(command)
 

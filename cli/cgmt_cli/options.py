@@ -10,7 +10,6 @@ import click
 import cgmt
 from cgmt.model.errors import ArgumentError
 from cgmt_cli.grids import FORMS, NUMBERS, as_grid
-from cgmt_cli.output import note
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
@@ -194,36 +193,3 @@ def check_distinct(**files: Path | None) -> None:
             if identity in seen:
                 raise ArgumentError(f"{seen[identity]} and {name}", f"must be different files, got {path} for both")
             seen[identity] = name
-
-
-table = group(
-    click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
-    click.option("--target", required=True, metavar="COLUMN", help="The column to predict."),
-    click.option(
-        "--drop", multiple=True, metavar="COLUMN", help="Leave out a column, or a pattern like 'id*'. Repeatable."
-    ),
-    choice("--missing", "refuse drop-rows mean", "What to do about empty cells; mean fills them in."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if no cell shows it."),
-    click.option("--sheet", help="The sheet of a workbook, if several have the target."),
-    click.option("--encoding", help="The encoding of a text file.  [default: utf-8]"),
-    click.option("--intercept/--no-intercept", default=True, show_default=True, help="Fit an unpenalised intercept."),
-    click.option(
-        "--standardize/--no-standardize",
-        default=True,
-        show_default=True,
-        help="Divide each column by its standard deviation, so that radii are in those units.",
-    ),
-)
-
-
-def read_table(given: dict[str, Any]) -> Any:
-    """Take the `table` options out of those given, read the table, and say what was read."""
-    names = "target", "drop", "missing", "decimal", "sheet", "encoding"
-    reading = {name: value for name in names if (value := given.pop(name)) is not None}
-    read = cgmt.read_table(given.pop("data"), **reading)
-    note(f"Read {len(read.y):,} rows and {len(read.names):,} feature columns; the target is {read.target!r}.")
-    for line in read.notes:
-        note(line)
-    if given["standardize"]:
-        note("Columns are standardised, so radii are in standard deviations (--no-standardize keeps their units).")
-    return read

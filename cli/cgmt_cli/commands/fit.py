@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import cgmt
-from cgmt_cli import options
+from cgmt_cli import options, table_options
 from cgmt_cli.grids import NUMBERS, as_grid
 from cgmt_cli.output import note, show
 
@@ -18,7 +18,7 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
 
 
 @click.command()
-@options.table
+@table_options.table
 @click.option(
     "--eps",
     default="pivotal",
@@ -31,6 +31,9 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
 @options.eps_test("--eps")
 @options.attack
 @click.option(
+    "--classify", is_flag=True, help="The target has two classes: use the logistic loss, and report accuracies."
+)
+@click.option(
     "--folds",
     metavar="COUNT|loo",
     callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
@@ -40,7 +43,7 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
 @click.option("-o", "--output", type=options.OutputFile(), help="Save the coefficients as CSV.")
 @click.option("--plot", type=options.FIGURE_FILE, help="Draw the coefficients against the radius: .png, .pdf or .svg.")
 @options.output_format
-def fit(output: Path | None, plot: Path | None, output_format: str, drop: tuple[str, ...], **given: Any) -> None:
+def fit(output: Path | None, plot: Path | None, output_format: str, classify: bool, **given: Any) -> None:
     """Train on your own table: CSV, TSV, Parquet, xlsx or npz.
 
     \b
@@ -48,10 +51,11 @@ def fit(output: Path | None, plot: Path | None, output_format: str, drop: tuple[
         cgmt fit data.xlsx --target price --drop id --attack linf --eps cv -o coef.csv
     """
     options.check_distinct(X=given["data"], output=output, plot=plot)
-    given = {**dict.fromkeys(given), **as_grid(given), "drop": drop}
-    table = options.read_table(given)
-    settings = {name: value for name, value in given.items() if value is not None}
-    result = cgmt.fit_table(table, **settings)
+    if classify and plot:
+        raise click.UsageError("--plot draws the path of a regression, so it does not go with --classify")
+    table = table_options.read_table(given, classes=classify)
+    settings = as_grid(given)
+    result = (cgmt.classify_table if classify else cgmt.fit_table)(table, **settings)
     if output:
         from cgmt.model.tables import save_csv
 
@@ -80,10 +84,11 @@ def _report(result: Any, output_format: str, settings: dict[str, Any]) -> None:
             note(f"Shown: {len(shown) - 1} of {len(nonzero) - 1:,} nonzero coefficients. -o FILE saves them all.")
     fitted = "with" if settings["intercept"] else "without"
     note(f"Fitted {fitted} an intercept; coefficients are in the table's own units.")
-    note("Up to the radius `interpolation` the fit is exact on every row; from `zero` on, all coefficients are 0.")
-    note(f"sr and ar are on held-out rows, by {result.held_out.method}.")
-    if len(result.held_out.eps) > 1:
-        note(f"eps is the best of {len(result.held_out.eps)} radii on those rows, which flatters them a little.")
+    exact = "Up to the radius `interpolation` the fit is exact on every row. " * ("interpolation" in summary)
+    note(f"{exact}From the radius `zero` on, all coefficients are 0.")
+    note(f"The {'risks sr and ar' if 'sr' in summary else 'accuracies'} are on held-out rows, by {result.method}.")
+    if result.candidates > 1:
+        note(f"eps is the best of {result.candidates} radii on those rows, which flatters them a little.")
     elif isinstance(settings["eps"], str):
         note("eps is the pivotal radius; --eps cv searches for a better one.")
 

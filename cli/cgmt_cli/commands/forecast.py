@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import cgmt
-from cgmt_cli import options
+from cgmt_cli import options, table_options
 from cgmt_cli.grids import as_grid
 from cgmt_cli.output import note, show
 
@@ -14,7 +14,7 @@ _DOUBTFUL_ERROR = 0.1
 
 
 @click.command(epilog=options.GRID_HELP)
-@options.table
+@table_options.table
 @options.numbers("--n", "Numbers of rows.", "from 1/16 to 8 times those at hand")
 @options.eps("the best at each size, by SR, or by AR if --eps-test is given")
 @options.eps_test("--eps")
@@ -33,7 +33,7 @@ def forecast(plot: Path | None, output_format: str, **given: Any) -> None:
     from cgmt.model.errors import ArgumentError
 
     options.check_distinct(X=given["data"], plot=plot)
-    table = options.read_table(given)
+    table = table_options.read_table(given)
     X = table.X / column_scales(table.X, given.pop("standardize"))
     settings = as_grid(dict(sorted(given.items(), key=lambda option: option[0] != "n")))
     if plot and any(getattr(settings.get(name), "size", 1) > 1 for name in ("eps", "eps_test")):

@@ -1,0 +1,76 @@
+"""The scikit-learn estimator for classification."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from cgmt.model.arguments import Array
+from cgmt.model.errors import from_extra
+from cgmt.training.classification import SeparableError, best_classifier, survives
+from cgmt.training.estimators import LinearModel, warn
+from cgmt.training.guarantees import radius_or_pivotal
+from cgmt.training.train import DEFAULT_TOL
+
+with from_extra("data"):
+    from sklearn.base import ClassifierMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import validate_data
+
+
+class AdversarialClassifier(ClassifierMixin, LinearModel):  # type: ignore[misc]
+    """Binary logistic regression under attack; see `cgmt.train_classifier`.
+
+    Fitting sets `classes_`, `coef_`, `intercept_`, `eps_` and `dual_gap_`. If the classes are separable
+    under the attack there is no minimiser: it warns, sets `separable_`, and keeps a fit that separates them.
+    """
+
+    def __init__(
+        self, eps: float | str = "pivotal", *, attack: str = "l2", fit_intercept: bool = True, tol: float = DEFAULT_TOL
+    ) -> None:
+        self.eps = eps
+        self.attack = attack
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        features, target = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(target)
+        self.classes_, codes = np.unique(target, return_inverse=True)
+        if len(self.classes_) != 2:
+            count = len(self.classes_)
+            raise ValueError(f"Only binary classification is supported. y has {count} class{'es' * (count > 1)}.")
+        self.eps_ = radius_or_pivotal(self.eps, features, self.attack, self.fit_intercept)
+        try:
+            fit = best_classifier(features, 2 * codes - 1, self.eps_, self.attack, self.fit_intercept, self.tol)
+            self.separable_ = False
+            if not fit.gap <= self.tol:
+                warn(f"training stopped at a gap of {fit.gap:.1e}, above tol = {self.tol:g}")
+        except SeparableError as error:
+            fit, self.separable_ = error.fit, True
+            warn(str(error))
+        self.coef_, self.intercept_, self.dual_gap_ = fit.coef[None], np.array([fit.intercept]), fit.gap
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        return self._scores(X)
+
+    def predict(self, X: ArrayLike) -> Any:
+        is_second = self._scores(X) > 0
+        return self.classes_[is_second.astype(int)]
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        probabilities: Array = expit(np.outer(self._scores(X), [-1, 1]))
+        return probabilities
+
+    def robust_accuracy(self, X: ArrayLike, y: ArrayLike, eps_test: float | None = None) -> float:
+        """The share of rows that no attack of radius `eps_test`, by default `eps_`, can get misclassified."""
+        scores, (_, target) = self._scores(X), validate_data(self, X, y, reset=False)
+        signs = (target == self.classes_[1]) * 1.0 - (target == self.classes_[0])
+        return float(np.mean(survives(scores, signs, self._shift(eps_test))))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
