@@ -1,12 +1,15 @@
 """Each entry of docs/errata.md, shown on numbers."""
 
+import itertools
+
+import cvxpy as cp
 import numpy as np
 import pytest
 from scipy.optimize import brentq, linprog, minimize_scalar
 
 import cgmt
 from cgmt.theory import minimax
-from oracles import cvxpy_fit, gaussian_data
+from oracles import cvxpy_fit, gaussian_data, solved
 
 C = np.sqrt(2 / np.pi)
 
@@ -65,3 +68,43 @@ def test_theorem_1_needs_the_dual_of_least_peak():
     eps = 1.2 / (20 * np.abs(some_dual).max())
     assert eps < cgmt.thresholds(X, y, attack="linf").interpolation
     assert X @ cvxpy_fit(X, y, eps, "linf")[0] == pytest.approx(y, abs=1e-6)
+
+
+def surrogate_fit(X, y, eps):
+    """The minimiser of Proposition 4's surrogate, for ℓ∞."""
+    coef = cp.Variable(X.shape[1])
+    solved(
+        cp.Problem(cp.Minimize(cp.sum_squares(y - X @ coef) / len(y) + cp.square(eps * cp.norm1(coef) + np.mean(y))))
+    )
+    return coef.value
+
+
+def test_proposition_4_needs_a_strict_inequality():
+    x, y = np.array([[3.0], [1], [-2], [-2]]), np.array([1.0, 20, 2, 2])
+    at_equality = cgmt.train(x, y, 0.34, attack="linf").coef
+    assert at_equality == pytest.approx(np.min(y / np.abs(x[:, 0])))
+    assert abs(surrogate_fit(x, y, 0.34) - at_equality) > 0.01
+
+    X, y = gaussian_data(50, 4)
+    X, y = X - X.mean(axis=0), y + 20
+    coef = cgmt.train(X, y, 0.01, attack="linf").coef
+    assert 0 < np.abs(coef).sum() < np.min(y / np.abs(X).max(axis=1))
+    assert coef == pytest.approx(surrogate_fit(X, y, 0.01), abs=1e-6)
+
+
+def test_proposition_6_has_the_radius_over_root_n():
+    (X, y), eps, coef = gaussian_data(30, 5), 0.6, cp.Variable(5)
+    # The worst case is convex in Δ, and its columns do best along ± one unit vector: try every sign pattern.
+    worst = [cp.norm(y - X @ coef) + eps * np.array(signs) @ coef for signs in itertools.product([-1, 1], repeat=5)]
+    solved(cp.Problem(cp.Minimize(cp.maximum(*worst))))
+    residual = y - X @ coef.value
+    attack = -eps * np.outer(residual / np.linalg.norm(residual), np.sign(coef.value))
+    assert np.linalg.norm(y - (X + attack) @ coef.value) == pytest.approx(max(each.value for each in worst))
+    right, as_printed = cgmt.train_baseline("sqrt-lasso", X, y, [eps / np.sqrt(30), eps]).coef
+    assert right == pytest.approx(coef.value, abs=1e-5)
+    assert np.abs(as_printed - coef.value).max() > 0.1
+
+
+def test_pca_needs_the_positive_part():
+    # The attacker can remove a score of 0.1 altogether, and has no reason to push it past zero.
+    assert cgmt.adversarial_pca([[3.0], [0.1]], 1).variance == pytest.approx([(3 - 1) ** 2 / 2])

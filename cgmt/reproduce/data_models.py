@@ -57,6 +57,9 @@ def thresholds(models: Sequence[str], run: Run) -> Plot:
         largest = 10 if run.quick else 16 if model == "projection" else 100
         sizes = np.round(n * np.geomspace(1.5, largest, 4 if run.quick else 9)).astype(int)
         styled(ax, "$p/n$", r"interpolation threshold $\bar\varepsilon$").set(xscale="log", yscale="log")
+        ticks = [tick for tick in (2, 5, 10, 20, 50, 100) if tick <= largest]
+        ax.set_xticks(ticks, list(map(str, ticks)))
+        ax.set_xticks([], minor=True)
         for index, attack in enumerate(ATTACKS):
             cases = [{"model": model, "attack": attack, "n": n, "p": p} for p in sizes.tolist()]
             results = run.each("threshold", _threshold_experiment, cases, run.draws)
@@ -75,7 +78,8 @@ def thresholds(models: Sequence[str], run: Run) -> Plot:
         ax.set_title(f"{model}, $n$ = {n}; median and quartiles of {run.draws} draws", fontsize=9, loc="left")
     axes[0].plot([], [], color="0.3", label="theory")
     axes[0].plot([], [], ":", color="0.3", label=r"0.01 E$\Vert x\Vert$")
-    axes[0].legend(frameon=False, fontsize=8, ncols=2, loc="upper left")
+    axes[0].legend(frameon=False, fontsize=8, loc="upper left", ncols=2, columnspacing=1)
+    axes[0].set_ylim(top=2.5 * axes[0].get_ylim()[1])
     return Plot(axes[0], stack(tables))
 
 
@@ -141,7 +145,7 @@ def errors(part: str, models: Sequence[str], run: Run) -> Plot:
             ax.set_yscale("log")
         lines = "; lines: theory" * bool(population)
         ax.set_title(f"{model}, {n} × {p}; median of {run.draws} draws{lines}", fontsize=9, loc="left")
-        ax.legend(frameon=False, fontsize=8, loc="lower left" if part == "train" else "best")
+        ax.legend(frameon=False, fontsize=8, loc="upper right" if part == "train" else "best")
     return Plot(axes[0], stack(tables))
 
 

@@ -49,13 +49,15 @@ def _experiment(table: Table | None, source: str, n: int, p: int, markers: int, 
 
 def test_error(table: Table | None, run: Run) -> Plot:
     if table is None:
-        source, (n, markers) = "simulated", (50, 800) if run.quick else (250, 16_000)
+        source, (n, markers) = "simulated", (50, 3200) if run.quick else (250, 16_000)
     else:
         if len(table.y) < 10:
             raise ArgumentError("genotypes", f"must have 10 or more rows, got {len(table.y)}")
         source = hashlib.sha256(table.X.tobytes() + table.y.tobytes()).hexdigest()
         n, markers = min(len(table.y) // 2, 50) if run.quick else len(table.y) // 2, table.X.shape[1]
     sizes = np.unique(np.maximum(markers >> np.arange(0, 5, 2 if run.quick else 1), 1))
+    # Near p = n the interpolators' errors dwarf all else, and the paper stays far above it.
+    sizes = sizes[sizes >= min(1.5 * n, markers)]
     cases = [{"source": source, "n": n, "p": p, "markers": markers} for p in sizes.tolist()]
     results = run.each("genotypes", partial(_experiment, table), cases, run.draws)
 

@@ -108,10 +108,15 @@ def _interior(problem: Problem, eps: float, tol: float) -> Solution:
     best = None
     for careful in (False, True):
         # On the central path the multipliers are strictly feasible, so stop at a point on it and settle there.
-        for _, guess in approach(problem, eps, LogisticRows, careful, least_gap=tol / 4):
-            best = better(best, _certify(problem, eps, guess.coef, guess.dual))
-            if best.gap <= tol:
-                return best
+        settled = 0
+        for _, coef, guess in approach(problem, eps, LogisticRows, careful, least_gap=tol / 4):
+            sparse, dense = (_certify(problem, eps, each, guess.dual) for each in (guess.coef, coef))
+            best, settled = better(best, dense), settled + (dense.gap <= tol)
+            if sparse.gap <= tol:
+                return sparse
+            # Setting coefficients to zero fails if they are diverging, or if the radius is too small to tell.
+            if dense.gap == 0 or settled > 3:
+                return dense
     assert best is not None
     return best
 

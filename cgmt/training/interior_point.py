@@ -6,7 +6,7 @@ a step costs one weighted Gram matrix of the smaller side, whatever the conditio
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,6 +23,14 @@ Rows: TypeAlias = Any
 _MAX_STEPS = 100
 
 
+class Iterate(NamedTuple):
+    """The estimated gap, the coefficients as they are, and a guess at the optimum with its exact zeros."""
+
+    gap: float
+    coef: Array
+    guess: Guess
+
+
 def approach(
     problem: Problem,
     eps: float,
@@ -30,8 +38,8 @@ def approach(
     careful: bool,
     least_gap: float = 0.0,
     other_cone: tuple[int, Callable[[float, float], Cone]] | None = None,
-) -> Iterator[tuple[float, Guess]]:
-    """Yield each iterate with its estimated gap, for as long as the method makes progress.
+) -> Iterator[Iterate]:
+    """Yield each iterate, for as long as the method makes progress.
 
     It never aims below `least_gap`. `other_cone` replaces the attack's own, with its degree and its constructor.
     """
@@ -70,10 +78,13 @@ def approach(
             reach = min(rows.reach(row_trial), cone.reach(cone_trial))
             if is_trial:
                 guess = Guess(np.append(cone.rounded(cone_trial), offset), dual, rows.residual_signs(row_trial))
-                yield duality / value, guess
+                yield Iterate(duality / value, np.append(coef, offset), guess)
                 aim = max((1 - min(reach, 1)) ** 3, 1e-4) * duality
-                level = max(aim, least_gap * value) / (rows.degree + cone.degree)
-                if aim < least_gap * value:
+                # A smooth loss leaves residuals that a bold aim can outrun. With care, it waits for them.
+                unsettled = abs(bound * penalty_residual) + abs(coef @ column_residual[:p])
+                floor = max(least_gap * value, min(unsettled, 2 * duality) if careful and not rows.degree else 0)
+                level = max(aim, floor) / (rows.degree + cone.degree)
+                if aim < floor:
                     row_trial = cone_trial = None  # that step is not taken, so its second-order term is no guide
         stride = min(1.0, 0.99 * reach)
         if not stride > 1e-8:
@@ -142,7 +153,7 @@ def _saddle_solver(
 
     # The intercept has no curvature. It gets a little less than any column, and refinement undoes that.
     loosest = (problem.column_squares / C[: problem.p]).max() / problem.n
-    freedom = np.append(1 / C[: problem.p], np.full(int(problem.intercept), 1e3 * max(loosest, D.max())))
+    freedom = np.append(1 / C[: problem.p], np.full(int(problem.intercept), 1e3 * max(loosest, min(D.max(), 4))))
     factor = weighted_factor(A.T, freedom, D, careful)
 
     def by_rows(a: Array, b: Array) -> tuple[Array, Array]:

@@ -35,11 +35,11 @@ class LogisticRows:
         return self.primal, self.dual
 
     def reach(self, change: tuple[Array, Array]) -> float:
-        """How far the linear model of π can be trusted."""
-        stride, size = 1.02, np.abs(self._change).sum()
+        """How far the quadratic model of the loss can be trusted."""
+        stride, fall, losses = 1.02, self.compliance * self._change, np.logaddexp(0, -self._margins)
         while stride > 1e-9:
-            actual = expit(stride * self.compliance * self._change - self._margins) - self._weights
-            if np.abs(actual - stride * self._change).sum() <= 0.5 * stride * size + 1e-13 * self._weights.sum():
+            rise = np.logaddexp(0, stride * fall - self._margins) - losses - stride * fall * self._weights
+            if rise.sum() <= 0.75 * stride**2 * (fall @ self._change) + 1e-13 * losses.sum():
                 break
             stride /= 2
         return stride

@@ -97,7 +97,7 @@ def _train_l1(design: Array, y: Array, basis: Array, eps: float, tol: float) -> 
         return cones[-1]
 
     least = np.inf
-    for _, guess in approach(
+    for _, _, guess in approach(
         Problem(design, y, "linf", False), eps, SquaredRows, False, other_cone=(2 * len(basis), make_cone)
     ):
         slope = float(np.abs(cones[0].slope + basis @ (guess.dual @ design - cones[0].slope @ basis)).max())

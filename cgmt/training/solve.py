@@ -142,7 +142,7 @@ def _interior(problem: Problem, eps: float, tol: float) -> Solution:
 
 
 def _central_path(problem: Problem, eps: float, careful: bool) -> Iterator[Guess]:
-    return (guess for estimate, guess in approach(problem, eps, SquaredRows, careful) if estimate < 1e-6)
+    return (iterate.guess for iterate in approach(problem, eps, SquaredRows, careful) if iterate.gap < 1e-6)
 
 
 def _followed(problem: Problem, eps: float) -> Iterator[Guess]:

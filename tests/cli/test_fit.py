@@ -51,3 +51,17 @@ def test_a_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "duckdb", None)
     Path("data.parquet").touch()
     assert cli("fit data.parquet --target y").err.endswith('pip install ".[data]"\n')
+
+
+def test_classifying_text_labels(cli):
+    X, scores = gaussian_data(120, 2)
+    labels = np.where(scores > 0, "Yes", "No")
+    Path("data.csv").write_text(
+        "a,b,sold\n" + "".join(f"{a},{b},{label}\n" for (a, b), label in zip(X, labels, strict=True))
+    )
+    rows = cli("fit data.csv --target sold --classify --eps 0.1 --no-standardize --format json").records
+    expected = cgmt.AdversarialClassifier(0.1).fit(X, labels)
+    assert [row["coef"] for row in rows] == pytest.approx([*expected.intercept_, *expected.coef_[0]])
+    assert rows[0]["positive"] == "Yes"
+    assert rows[0]["robust_accuracy"] < rows[0]["accuracy"] == pytest.approx(expected.score(X, labels), abs=0.05)
+    assert cli("fit data.csv --target sold --classify --eps cv").status == 0
