@@ -1,5 +1,6 @@
 """What users would run without cgmt, and data to run it on."""
 
+import warnings
 from functools import cache
 
 import numpy as np
@@ -29,7 +30,8 @@ def ridge_seconds(X, y):
 def fastest_solver(build):
     """The time of CVXPY with Clarabel, or with SCS if that is less."""
     clarabel = best(lambda: build().solve(solver="CLARABEL"), 0.1)
-    return min(clarabel, best(lambda: build().solve(solver="SCS", eps=1e-9, time_limit_secs=clarabel), 0.1))
+    with warnings.catch_warnings(action="ignore"):  # that SCS was stopped
+        return min(clarabel, best(lambda: build().solve(solver="SCS", eps=1e-9, time_limit_secs=clarabel), 0.1))
 
 
 def cvxpy_seconds(X, y, eps, attack):

@@ -21,9 +21,9 @@ def trials(rng, options):
     yield Row(
         "`cgmt simulate`, p = 1,000,000", *largest, "CVXPY, p = 1,000", standard_fit_seconds(2000, 1000, "l2")[0], 0.5
     )
-    one, two = (command(f"simulate --delta 2 --eps 0.5 --p 10000 --trials 500 --jobs {jobs}") for jobs in (1, 2))
-    yield Row("`cgmt simulate`, 500 trials, two jobs", *two, "one job", one[0], 1 / 1.7)
-    stored = command("simulate --delta 2 --eps 0.5 --p 10000 --trials 500 --jobs 2 --store trials.db")
+    one, two = (command(f"simulate --delta 2 --eps 0.5 --p 10000 --trials 1500 --jobs {jobs}") for jobs in (1, 2))
+    yield Row("`cgmt simulate`, 1,500 trials, two jobs", *two, "one job", one[0], 1 / 1.7)
+    stored = command("simulate --delta 2 --eps 0.5 --p 10000 --trials 1500 --jobs 2 --store trials.db")
     yield Row("the same, saved in a store", *stored, "not saved", two[0])
 
 

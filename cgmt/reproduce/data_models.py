@@ -88,7 +88,7 @@ def _strengths(count: int) -> Array:
 
 
 def _error_experiment(model: str, attack: str, n: int, p: int, count: int, seed: int) -> dict[str, Any]:
-    sample, strengths = generate(model, n=n, p=p, seed=seed), _strengths(count)
+    sample, strengths = generate(model, n=n, p=p, n_test=5000, seed=seed), _strengths(count)
     X, X_test, threshold = sample.X, sample.X_test, _threshold(sample, attack)
     if sample.S is None:
         adversarial = train_path(X, sample.y, strengths, attack=attack).coef
@@ -98,7 +98,9 @@ def _error_experiment(model: str, attack: str, n: int, p: int, count: int, seed:
         adversarial = np.array([train_mapped(X, sample.y, sample.S, eps, attack=attack).coef for eps in radii])[
             position
         ]
-        X, X_test = (values @ sample.S.T for values in (X, X_test))
+        # Features of unit variance put the ordinary penalties on the same axis.
+        root = math.sqrt(X.shape[1])
+        X, X_test, adversarial = X @ sample.S.T / root, X_test @ sample.S.T / root, adversarial * root
     results: dict[str, Any] = {"threshold": threshold}
     for name, coef in (
         ("adversarial", adversarial),
@@ -145,7 +147,7 @@ def errors(part: str, models: Sequence[str], run: Run) -> Plot:
             ax.set_yscale("log")
         lines = "; lines: theory" * bool(population)
         ax.set_title(f"{model}, {n} × {p}; median of {run.draws} draws{lines}", fontsize=9, loc="left")
-        ax.legend(frameon=False, fontsize=8, loc="upper right" if part == "train" else "best")
+        ax.legend(frameon=False, fontsize=8, loc="best")
     return Plot(axes[0], stack(tables))
 
 

@@ -29,9 +29,10 @@ def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: fl
     penalty = ridge.mean_eigenvalue * share / (1.01 - share)
     residual, dual = np.tile(y, (2, count, 1))
     coef, slope = np.zeros((2, count, p))
-    stiffness, shift = np.ones((count, 1)), np.zeros((count, 1))
+    (stiffness, stride), shift = np.ones((2, count, 1)), np.zeros((count, 1))
     history, certify_below = np.full((count, _WINDOW), np.inf), np.full(count, 10 * tol)
 
+    full_steps = _WINDOW if problem.attack == "l2" else 1
     for step in range(_MAX_STEPS):
         penalty, freedom = ridge.tune(penalty)
         curvature = penalty * stiffness * ridge.weights
@@ -43,8 +44,6 @@ def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: fl
 
         freedom = np.clip(freedom, 0.1, min(n, p) - 0.1)
         mu, kappa = freedom / ((n - freedom) * stiffness), (p - freedom) / (freedom * curvature)
-        # Real data, unlike Gaussian, make full steps oscillate.
-        stride = 1.0 if step < _WINDOW else 0.75
         z = residual + mu * dual + stride * (1 + mu * stiffness) * d_residual
         v = coef + kappa * slope + stride * (1 + kappa * curvature) * d_coef
         slope_error = length(curvature * d_coef) / length(slope + curvature * d_coef)
@@ -63,9 +62,13 @@ def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: fl
 
         scale = length(residual) + np.sqrt(n) * shift[:, 0]
         error = length(d_residual) / scale + slope_error
-        stalled = ~(error < history[:, step % _WINDOW] / 2) | (free_rows[:, 0] == 0) | (error < handover)
-        stalled |= step == _MAX_STEPS - 1
+        is_slow = ~(error < history[:, step % _WINDOW] / 1.5)
+        stalled = (is_slow & (stride[:, 0] < 0.5)) | (free_rows[:, 0] == 0) | (error < handover)
+        stalled |= ~np.isfinite(error) | (step == _MAX_STEPS - 1)
         history[:, step % _WINDOW] = error
+        # Real data, unlike Gaussian, make full steps oscillate. Shorter ones get a fresh chance.
+        stride = np.minimum(stride, 0.75 if step >= full_steps else 1) * np.where(is_slow, 0.6, 1)[:, None]
+        history[is_slow] = np.inf
         done = np.flatnonzero(stalled | (error < certify_below))
         if not len(done):
             continue
@@ -82,8 +85,8 @@ def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: fl
         keep = np.array([index not in outcomes for index in pending])
         if not keep.any():
             break
-        state = pending, eps, penalty, residual, dual, coef, slope, stiffness, shift, history, certify_below
-        pending, eps, penalty, residual, dual, coef, slope, stiffness, shift, history, certify_below = (
+        state = pending, eps, penalty, residual, dual, coef, slope, stiffness, stride, shift, history, certify_below
+        pending, eps, penalty, residual, dual, coef, slope, stiffness, stride, shift, history, certify_below = (
             array[keep] for array in state
         )
     return [outcomes[index] for index in range(count)]

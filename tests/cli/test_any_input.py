@@ -15,7 +15,27 @@ from cgmt_cli.grids import as_array, parse_numbers
 from cgmt_cli.main import main
 
 USUAL = st.sampled_from(["0", "0.1", "0.5", "1", "2", "7", "1e-8", "1e6"])
-ODD = st.sampled_from(["-1", "-0", "nan", "inf", "-inf", "1e999", "1e-999", "1e25", "1e-25", "", "x", "1e", "½", "1_0", " 2", "sNaN", "1e99999999999999999999"])
+ODD = st.sampled_from(
+    [
+        "-1",
+        "-0",
+        "nan",
+        "inf",
+        "-inf",
+        "1e999",
+        "1e-999",
+        "1e25",
+        "1e-25",
+        "",
+        "x",
+        "1e",
+        "½",
+        "1_0",
+        " 2",
+        "sNaN",
+        "1e99999999999999999999",
+    ]
+)
 NUMBER = st.one_of(USUAL, USUAL, USUAL, ODD)
 COUNT = st.sampled_from(["2", "3", "3", "1", "0", "2.5", "1e12", "inf", "x"])
 NUMBERS = st.one_of(
@@ -39,7 +59,10 @@ COMMANDS = {
     "predict --estimator lasso": ({"--delta": NUMBERS, "--penalty": NUMBERS}, {**SCALES, **MODEL}),
     "pareto": ({}, {**SCALES, "--delta": NUMBERS, "--lam": NUMBERS}),
     "plan": ({"--delta": NUMBER}, {**SCALES, "--lam": NUMBER, "--p": NUMBER, "--target-ar": NUMBER}),
-    "compare --p 12 --trials 2 --jobs 1": ({"--delta": SMALL, "--eps": NUMBERS}, {**SCALES, "--attack": st.just("linf")}),
+    "compare --p 12 --trials 2 --jobs 1": (
+        {"--delta": SMALL, "--eps": NUMBERS},
+        {**SCALES, "--attack": st.just("linf")},
+    ),
 }
 
 
