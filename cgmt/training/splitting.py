@@ -65,6 +65,9 @@ def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: fl
         is_slow = ~(error < history[:, step % _WINDOW] / 1.5)
         stalled = (is_slow & (stride[:, 0] < 0.5)) | (free_rows[:, 0] == 0) | (error < handover)
         stalled |= ~np.isfinite(error) | (step == _MAX_STEPS - 1)
+        # A lone ℓ∞ fit that has come this far so slowly knows its signs, and Newton's method is quicker.
+        if count == 1 and problem.attack == "linf" and step >= 3 * _WINDOW:
+            stalled |= error < 1e-3
         history[:, step % _WINDOW] = error
         # Real data, unlike Gaussian, make full steps oscillate. Shorter ones get a fresh chance.
         stride = np.minimum(stride, 0.75 if step >= full_steps else 1) * np.where(is_slow, 0.6, 1)[:, None]
