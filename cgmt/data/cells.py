@@ -11,7 +11,7 @@ import numpy as np
 from cgmt.model.arguments import Array
 from cgmt.model.errors import TableError
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
 _TRUTH = {"true": 1.0, "false": 0.0}
 _GROUPING = " \u00a0\u202f'’"
 

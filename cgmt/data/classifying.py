@@ -53,8 +53,12 @@ def classify_table(
 ) -> TableClassifier:
     """`fit_table` for a target with two values. Radii compete on accuracy, or with `eps_test` on robust accuracy."""
     values, codes, counts = np.unique(table.y, return_inverse=True, return_counts=True)
+    labels = table.labels or [f"{value:g}" for value in values]
     if len(values) != 2 or counts.min() < 2:
-        raise ArgumentError("target", f"must have two classes of 2 or more rows, got {len(values)} distinct values")
+        found = ", ".join(f"{label!r} ({count})" for label, count in zip(labels[:6], counts, strict=False))
+        raise ArgumentError(
+            "target", f"must have two classes of 2 or more rows each, got {found}{', ...' * (len(values) > 6)}"
+        )
     scales, y = column_scales(table.X, standardize), 2.0 * codes - 1
     X, count = table.X / scales, min(whole_number("folds", folds, 2), int(counts.min()))
     settings: dict[str, Any] = {"attack": attack, "intercept": intercept}
@@ -84,7 +88,7 @@ def classify_table(
         eps=fit.eps,
         eps_test=test_radius,
         zero=fit.zero,
-        positive=table.labels[1] if table.labels else f"{values[1]:g}",
+        positive=labels[1],
         accuracy=float(accuracy),
         robust_accuracy=float(robust),
         gap=fit.gap,

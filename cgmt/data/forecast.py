@@ -53,9 +53,10 @@ def forecast(
 ) -> Forecast:
     """The risks of ℓ2 training at radius `eps` on `n` rows like these. Numeric arguments broadcast.
 
-    By default `n` runs from a sixteenth to eight times the rows at hand, and `eps` is the best
-    radius at each size: by SR, or by AR if `eps_test` is given. With `trials`, each size up to 80%
-    of the rows is checked by training on up to so many subsamples and scoring on the other rows.
+    As in `train`, there is no intercept unless asked for. By default `n` runs from a sixteenth
+    to eight times the rows at hand, and `eps` is the best radius at each size: by SR, or by AR if
+    `eps_test` is given. With `trials`, each size up to 80% of the rows is checked by training on
+    up to so many subsamples and scoring on the other rows.
     """
     features, target = checked_data(X, y)
     trials, seed = whole_number("trials", trials, 0, 10**6), whole_number("seed", seed, 0)

@@ -18,6 +18,11 @@ def name_of(cell: Any) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
 
 
+def unnamed(position: int) -> str:
+    """What a column with no name is called. Positions start at 1."""
+    return f"column {position}"
+
+
 def key(name: Any) -> str:
     """What is left of a name without its letter case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name_of(name)).casefold().split())

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from cgmt.data.cells import Labels, decimal_mark, number_in
-from cgmt.data.header import SEARCHED_ROWS, filled, header_position, key, name_of, no_such_column
+from cgmt.data.header import SEARCHED_ROWS, filled, header_position, key, name_of, no_such_column, unnamed
 from cgmt.model.arguments import Array
 from cgmt.model.errors import ArgumentError, TableError, from_extra
 
@@ -50,24 +50,30 @@ def read_text(path: Path, target: str, decimal: str | None, encoding: str) -> So
             yield next(stream, "").removeprefix("\ufeff")
             yield from stream
 
-    def rows(delimiter: str, source: Any) -> Rows:
-        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-        return ((reader.line_num, cells) for cells in reader)
+    def rows(delimiter: str, skipped: int | None = None) -> Rows:
+        """The top of the file, or all that is below the header. There an open quote must not swallow rows."""
+        source = head if skipped is None else itertools.islice(lines(), skipped, None)
+        reader, row = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=skipped is not None), 0
+        try:
+            for cells in reader:
+                row = reader.line_num
+                yield (skipped or 0) + row, cells
+        except csv.Error as error:
+            raise TableError(
+                f"row {(skipped or 0) + row + 1} has a stray or unclosed quotation mark ({error})"
+            ) from None
 
     # The delimiter is the one under which the target is a cell of the widest header.
     head, candidates, widest = list(itertools.islice(lines(), SEARCHED_ROWS)), [], [""]
     for mark in sorted(_DELIMITERS, key=lambda mark: -sum(line.count(mark) for line in head[:20]) * (mark != ",")):
         if any(mark in line for line in head):
-            top = list(rows(mark, head))
+            top = list(rows(mark))
             widest = max([widest, *(list(cells) for _, cells in top)], key=_words)
             if (position := header_position([cells for _, cells in top], target)) is not None:
                 candidates.append((mark, *top[position]))
     if not candidates:
         raise no_such_column("target", target, widest) if filled(widest) > 1 else TableError(_NO_TABLE)
     delimiter, skipped, header = max(candidates, key=lambda candidate: len(candidate[2]))
-
-    def body() -> Rows:
-        return ((skipped + row, cells) for row, cells in rows(delimiter, itertools.islice(lines(), skipped, None)))
 
     def numbers(request: Request) -> Numbers:
         names, wanted, labels = request
@@ -78,10 +84,10 @@ def read_text(path: Path, target: str, decimal: str | None, encoding: str) -> So
         # A clean comma-separated file cannot hide a decimal comma.
         values = loaded(".") if delimiter == "," and decimal != "," and not labels else None
         if values is None:
-            mark = decimal or decimal_mark(_chosen(body(), wanted), None if delimiter == ";" else ".")
+            mark = decimal or decimal_mark(_chosen(rows(delimiter, skipped), wanted), "." if delimiter == "," else None)
             values = loaded(mark) if delimiter != "," and not labels else None
             if values is None:
-                return _parse_rows(body(), request, mark)
+                return _parse_rows(rows(delimiter, skipped), request, mark)
         return values, range(len(values))
 
     return Source(header, numbers)
@@ -97,7 +103,8 @@ def _words(cells: Sequence[Any]) -> int:
 def _load_plain(lines: Iterator[str], delimiter: str, mark: str, width: int, wanted: list[int]) -> Array | None:
     """NumPy's parser, for a file with a plain number in every cell; None for any other."""
     blank = delimiter + " \r\n"
-    lines = (line for line in lines if line.strip(blank))
+    counter = itertools.count()
+    lines = (line for line, _ in zip(filter(lambda line: line.strip(blank), lines), counter, strict=False))
     if mark == ",":
         lines = (line.replace(".", "x").replace(",", ".") for line in lines)
     ignored: Any = dict.fromkeys(set(range(width)) - set(wanted), lambda _: 0.0)
@@ -106,7 +113,7 @@ def _load_plain(lines: Iterator[str], delimiter: str, mark: str, width: int, wan
             values = np.loadtxt(lines, delimiter=delimiter, quotechar='"', comments=None, ndmin=2, converters=ignored)
     except ValueError:
         return None
-    return values.take(wanted, axis=1) if values.shape[1] == width and np.isfinite(values).all() else None
+    return values.take(wanted, axis=1) if values.shape == (next(counter), width) and np.isfinite(values).all() else None
 
 
 def _chosen(rows: Rows, wanted: list[int]) -> Rows:
@@ -115,11 +122,13 @@ def _chosen(rows: Rows, wanted: list[int]) -> Rows:
 
 def _parse_rows(rows: Rows, request: Request, decimal: str) -> Numbers:
     names, wanted, labels = request
+    named = max(position for position, name in enumerate(names, 1) if name != unnamed(position))
     values, numbers = array("d"), []
     for row, cells in rows:
         if not any(cell != "" and str(cell).strip() for cell in cells):
             continue
-        if filled(cells[len(names) :]):
+        # Which cell a short row lacks cannot be known, so its values may stand in the wrong columns.
+        if filled(cells[len(names) :]) or len(cells) < named:
             raise TableError(f"row {row} has {len(cells)} cells, but the header has {len(names)}")
         padded = [*cells, *[""] * (len(names) - len(cells))]
         if labels:
@@ -145,7 +154,7 @@ def _parse_cells(cells: list[Any], place: Callable[[int], tuple[str, int]], deci
             if number_in(cell, ",."[decimal == ","]) is not None:
                 raise TableError(f"column {name!r} has {cell!r} in row {row}, but the decimal mark is {decimal!r}")
             problem = f"column {name!r} has {str(cell)[:40]!r} in row {row}, which is not a number"
-            raise TableError(f"{problem}: correct it or leave the column out", ("drop", name))
+            raise TableError(problem, ("drop", name))
         parsed.append(value)
     return parsed
 

@@ -1,7 +1,6 @@
 """A user's table as features and a target."""
 
 import codecs
-import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -11,7 +10,7 @@ import numpy as np
 
 from cgmt.data import readers
 from cgmt.data.cells import Labels
-from cgmt.data.header import choose_columns, name_of
+from cgmt.data.header import choose_columns, key, name_of, unnamed
 from cgmt.model.arguments import Array, one_of
 from cgmt.model.errors import ArgumentError, TableError
 
@@ -61,11 +60,13 @@ def read_table(
     except UnicodeError:
         problem = f"{path} is not {encoding} text: save it as UTF-8, or name its encoding"
         raise TableError(problem, ("encoding", "cp1252"), ("encoding", "utf-16")) from None
-    except csv.Error as error:
-        raise TableError(f"{path}: {error}; is a quotation mark left open?") from None
     except TableError as error:
-        remedies = [remedy for remedy in error.remedies if remedy[1].casefold() != target.strip().casefold()]
-        raise TableError(f"{path}: {error.problem}", *remedies) from None
+        remedies = [
+            (option, value) for option, value in error.remedies if (option, key(value)) != ("drop", key(target))
+        ]
+        is_label = error.problem.endswith("not a number") and not remedies
+        hint = "; a target of two classes needs --classify (in Python, classes=True)" * is_label
+        raise TableError(f"{path}: {error.problem}{hint}", *remedies) from None
 
 
 def _open(path: Path, target: str, decimal: str | None, sheet: str | None, encoding: str) -> readers.Source:
@@ -85,7 +86,7 @@ def _open(path: Path, target: str, decimal: str | None, sheet: str | None, encod
 
 def _select(source: readers.Source, target: str, drop: list[str], missing: str, classes: bool) -> Table:
     given = [name_of(cell) for cell in source.header]
-    names = [name or f"column {position}" for position, name in enumerate(given, 1)]
+    names = [name or unnamed(position) for position, name in enumerate(given, 1)]
     wanted = choose_columns(names, target, [*drop, *source.companions])
     labels = Labels() if classes else None
     values, rows = source.numbers(readers.Request(names, wanted, labels))
@@ -96,12 +97,12 @@ def _select(source: readers.Source, target: str, drop: list[str], missing: str, 
 
     # Spreadsheets leave empty unnamed columns around a table. One with values is usually a row index.
     empty = np.isnan(values)
-    unnamed = np.array([not given[position] for position in wanted[:-1]] + [False])
-    for index in np.flatnonzero(unnamed & ~empty.all(axis=0)):
+    nameless = np.array([not given[position] for position in wanted[:-1]] + [False])
+    for index in np.flatnonzero(nameless & ~empty.all(axis=0)):
         name = names[wanted[index]]
         raise TableError(f"{name} has values but no name; if it is a feature, name it", ("drop", name))
-    if unnamed.any():
-        values, empty, wanted = values[:, ~unnamed], empty[:, ~unnamed], np.array(wanted)[~unnamed].tolist()
+    if nameless.any():
+        values, empty, wanted = values[:, ~nameless], empty[:, ~nameless], np.array(wanted)[~nameless].tolist()
     names = [names[position] for position in wanted]
     if len(names) < 2:
         raise TableError("no column is left as a feature")

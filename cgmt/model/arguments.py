@@ -22,9 +22,10 @@ MAX_POINTS = 20_000_000
 def real_array(name: str, value: ArrayLike) -> Array:
     """Convert to float64 without copying, refusing anything that would lose information."""
     try:
-        if np.iscomplexobj(value) or np.ma.is_masked(value) or value is None:
-            raise TypeError("got None, complex or masked values")
-        return np.asarray(value, dtype=np.float64)
+        array = np.asarray(value)
+        if array.dtype.kind in "cmM" or np.ma.is_masked(value) or value is None:
+            raise TypeError("got None, dates, or complex or masked values")
+        return array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise ArgumentError(name, f"must hold real numbers: {error}") from None
 
@@ -44,16 +45,16 @@ def finite_array(name: str, value: ArrayLike, *dimensions: int) -> Array:
 
 
 def nonnegative(name: str, value: Any) -> Real:
-    """A float or an array of finite numbers ≥ 0; for `delta`, of numbers > 0 that may be infinite."""
+    """A float or an array of finite numbers ≥ 0. `delta` and `lam` may be infinite, and `delta` may not be 0."""
     if type(value) is float or (type(value) is int and abs(value) < 2**63):
         number: Real = float(value)
     else:
         number = real_array(name, value)
         number = number.item() if number.ndim == 0 else number
-    valid = number > 0 if name == "delta" else (number >= 0) & (number < math.inf)
+    valid = number > 0 if name == "delta" else (number >= 0) & ((number < math.inf) | (name == "lam"))
     if valid is True or np.all(valid):
         return number + 0.0  # a copy, so that a result never shares the caller's array, and no −0.0
-    rule = "positive" if name == "delta" else "finite and at least 0"
+    rule = {"delta": "positive", "lam": "at least 0"}.get(name, "finite and at least 0")
     raise ArgumentError(name, f"must be {rule}, got {np.extract(np.logical_not(valid), number)[0]:g}")
 
 
@@ -61,7 +62,7 @@ def scalar(name: str, value: Any) -> float:
     """One number that passes `nonnegative`."""
     number = nonnegative(name, value)
     if not isinstance(number, float):
-        raise ArgumentError(name, f"must be one number, got shape {number.shape}")
+        raise ArgumentError(name, f"must be one number, got {number.size}")
     return number
 
 

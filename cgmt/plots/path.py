@@ -22,7 +22,7 @@ def coefficient_path(
     if len(names) != path.coef.shape[1]:
         raise ArgumentError("names", f"must name all {path.coef.shape[1]} coefficients, got {len(names)}")
     ax = styled(ax, r"training radius $\varepsilon$", "coefficient")
-    if path.eps.min() > 0:
+    if 0 < 30 * path.eps.min() < path.eps.max():
         ax.set_xscale("log")
     if mark is not None:
         ax.axvline(mark, color="0.3", linewidth=1, linestyle=":")

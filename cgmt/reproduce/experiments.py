@@ -41,6 +41,8 @@ class Run:
         with open_store(self.store) as store, ExitStack() as stack:
             done = [store.load(key, draws) if store else {} for key in keys]
             missing = [(index, draw) for draw in range(draws) for index in range(len(cases)) if draw not in done[index]]
+            if self.progress:
+                self.progress(sum(map(len, done)), draws * len(cases))
             call = partial(_call, experiment, cases, self.seed)
             if self.scheduler and missing:
                 finished = workers.map_on_cluster(stack.enter_context(workers.connect(self.scheduler)), call, missing)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cgmt.model.arguments import Real
-from cgmt.model.results import IF_SET, optional
+from cgmt.model.results import IF_SET, optional, plain
 from cgmt.model.tables import Columns
 from cgmt.simulation.simulate import Simulation, TrialError, simulate
 from cgmt.theory.predict import predict, predict_baseline
@@ -22,7 +22,8 @@ class Comparison(Simulation):
     """A simulation with the theory's values and z = (mean − theory)/standard error.
 
     There is no z where all trials give the same value. A setting `agrees` if SR, AR and the norm
-    are each within 4 standard errors, plus the bias expected at this p, plus the solver's accuracy.
+    are each within 4 standard errors, plus the bias expected at this p, plus the solver's accuracy;
+    one trial cannot tell, and gives None.
     """
 
     sr_theory: Real
@@ -76,7 +77,7 @@ def _beside_theory(run: Simulation, options: dict[str, Any]) -> Comparison:
         margin = 4 * np.nan_to_num(error) + bias * expected + floor
         agrees = agrees & np.isfinite(expected) & (np.abs(mean - expected) <= margin)
     fields.update({f"{name}_theory": getattr(theory, name) for name in _SHOWN})
-    return Comparison(**fields, agrees=agrees if np.ndim(agrees) else bool(agrees))
+    return Comparison(**fields, agrees=plain(agrees) if run.trials > 1 else None)
 
 
 def _filled(values: Real) -> Real:

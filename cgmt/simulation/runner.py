@@ -33,9 +33,10 @@ def run(
     """The outcome of each setting and trial number."""
     done: dict[Setting, dict[int, Outcome]] = {setting: {} for setting in settings}
     with open_store(store_path) as store:
-        for setting, outcomes in done.items() if store else ():
-            stored = store.load(setting.key(), trials) if store else {}
-            outcomes.update({trial: Measurement(**values) for trial, values in stored.items()})
+        if store:
+            for setting in done:
+                stored = store.load(setting.key(), trials)
+                done[setting].update({trial: Measurement(**values) for trial, values in stored.items()})
         count, total = sum(map(len, done.values())), trials * len(done)
         if progress:
             progress(count, total)

@@ -84,13 +84,14 @@ def _keep(complaint: str) -> None:
 
 def _measure(setting: Setting, coef: Array, truth: Truth, gap: float, zero_threshold: float) -> Measurement:
     unit, p = _unit(setting), setting.p
+    is_nonzero = np.abs(coef) > 1e-12 * np.abs(coef).max()  # exact recovery by least squares leaves rounding errors
     return Measurement(
         error=float(unit * length((coef - truth.coef) * truth.deviations)) ** 2,
         l2_norm=float(unit * length(coef)),
         l1_norm=float(unit * np.abs(coef).sum() / math.sqrt(p)),
-        support=int(np.count_nonzero(coef)) / p,
+        support=int(np.count_nonzero(is_nonzero)) / p,
         true_support=int(np.count_nonzero(truth.coef)) / p,
-        common_support=int(np.count_nonzero(coef * truth.coef)) / p,
+        common_support=int(np.count_nonzero(is_nonzero * truth.coef)) / p,
         gap=float(gap),
         zero_threshold=float(zero_threshold * _root_p(setting)),
     )

@@ -41,7 +41,7 @@ def pareto(
     delta: ArrayLike = math.inf,
     digits: int | None = None,
 ) -> ParetoPoint:
-    """The risks of the estimator that minimises lam·SR + AR, among all that see δp samples."""
+    """The risks of the estimator that minimises lam·SR + AR, among all that see δp samples; `lam=inf` is SR alone."""
     setting = broadcast(digits is not None, lam=lam, delta=delta, sigma=sigma, signal=signal, eps_test=eps_test)
     sr, ar, shrink, matching_eps = evaluate(_front, setting, digits)
     return ParetoPoint(*[*setting, sr, ar, shrink, optional(matching_eps)])
@@ -50,7 +50,9 @@ def pareto(
 def _front(ops: Arithmetic, lam: Real, delta: Real, sigma: Real, signal: Real, eps: Real) -> tuple[Real, ...]:
     unknown, known = _split_signal(ops, delta, sigma * sigma, signal * signal)
     noise, reach = ops.sqrt(sigma * sigma + unknown), ops.sqrt(known)
-    shrink, lost, matching_eps = best_shrinkage(ops, lam, eps, noise, reach)
+    # To minimise SR alone is to ignore the attack.
+    weight, radius = (ops.where(lam < math.inf, value, 0 * eps) for value in (lam, eps))
+    shrink, lost, matching_eps = best_shrinkage(ops, weight, radius, noise, reach)
     sr = sigma * sigma + unknown + lost * lost * known
     ar = adversarial_risk(sr, eps * shrink * reach, ops.c)
     return sr, ar, shrink, ops.where(delta == math.inf, matching_eps, math.nan)

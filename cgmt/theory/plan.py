@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar
 
-import numpy as np
-
 from cgmt.model.arguments import scalar, whole_number
 from cgmt.model.errors import ArgumentError
 from cgmt.model.populations import Model
@@ -81,11 +79,12 @@ def samples_needed(*, target_ar: float | None = None, target_sr: float | None = 
         return best_radius(math.exp(log_delta), lam=lam, **options)
 
     def excess(log_delta: float) -> float:
-        return float(getattr(best(log_delta), name) - target)
+        # Without noise the risk reaches its limit at a finite δ. The slack finds the start of that plateau.
+        return float(getattr(best(log_delta), name) - target - 1e-13 * best(_LOG_DELTA_RANGE[0]).sr)
 
     limit, (low, high) = getattr(best(math.inf), name), _LOG_DELTA_RANGE
     if excess(low) <= 0:
-        return SampleSize(target, limit, 0.0, best(low).eps)
+        return SampleSize(target, limit, 0.0, None)
     if excess(high) > 0:
         return SampleSize(target, limit, None, None)
     root = brentq(excess, low, high, xtol=1e-10)
@@ -109,13 +108,13 @@ def plan(
     """Everything needed to choose a radius for one setting. Each estimator is tuned for lam·SR + AR."""
     numbers = {"sigma": sigma, "signal": signal, "eps_test": eps_test}
     scales: dict[str, Any] = {name: scalar(name, value) for name, value in numbers.items()}
-    delta, lam = scalar("delta", delta), lam if np.all(np.isposinf(lam)) else scalar("lam", lam)
+    delta, lam = scalar("delta", delta), scalar("lam", lam)
     p = None if p is None else whole_number("p", p, 1)
     options = {**scales, "attack": attack, "test_attack": test_attack, "model": model}
     best = best_radius(delta, lam=lam, **options)
     untrained, ridge = predict(delta, 0, **options), best_penalty("ridge", delta, lam=lam, **options)
     is_isotropic = model is None and (test_attack or attack) == "l2"
-    bound = pareto(min(lam, 1e15), delta=delta, **scales) if is_isotropic else None
+    bound = pareto(lam, delta=delta, **scales) if is_isotropic else None
     more: dict[str, Any] = {}
     if p is not None and delta < math.inf:
         n = max(round(delta * p), 1)
@@ -124,7 +123,7 @@ def plan(
         size = samples_needed(target_ar=target_ar, target_sr=target_sr, **options)
         more.update(target=size.target, limit=size.limit, needed_eps=size.eps)
         more["needed_delta"] = "unreachable" if size.delta is None else size.delta
-        more["needed_n"] = None if p is None or size.delta is None else math.ceil(size.delta * p)
+        more["needed_n"] = None if p is None or size.delta is None else math.ceil(size.delta * p * (1 - 1e-9))
     return Plan(
         **best.rows()[0],
         untrained_sr=untrained.sr,

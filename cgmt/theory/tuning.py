@@ -105,10 +105,9 @@ def silencing_strength(loss: str, attack: str, delta: Real, sigma: Real, signal:
 
 def _checked(delta: ArrayLike, lam: ArrayLike, **common: ArrayLike) -> tuple[Array, Array, dict[str, Any]]:
     """δ, the weight of AR in a cost whose weights sum to 1, and the other settings."""
-    is_infinite = real_array("lam", lam) == np.inf
-    ratio, finite, *rest = map(np.asarray, broadcast(delta=delta, lam=np.where(is_infinite, 0, lam), **common))
+    ratio, weight, *rest = map(np.asarray, broadcast(delta=delta, lam=lam, **common))
     check_size("delta", ratio.size, MAX_TUNED_POINTS)
-    return ratio, np.where(is_infinite, 0, 1 / (1 + finite)), dict(zip(common, rest, strict=True))
+    return ratio, np.asarray(1 / (1 + weight)), dict(zip(common, rest, strict=True))
 
 
 def _columns(common: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from cgmt.model.errors import from_extra
 from cgmt.training.classification import SeparableError, best_classifier, survives
 from cgmt.training.estimators import LinearModel, warn
 from cgmt.training.guarantees import radius_or_pivotal
-from cgmt.training.train import DEFAULT_TOL
 
 with from_extra("data"):
     from sklearn.base import ClassifierMixin
@@ -25,14 +24,6 @@ class AdversarialClassifier(ClassifierMixin, LinearModel):  # type: ignore[misc]
     Fitting sets `classes_`, `coef_`, `intercept_`, `eps_` and `dual_gap_`. If the classes are separable
     under the attack there is no minimiser: it warns, sets `separable_`, and keeps a fit that separates them.
     """
-
-    def __init__(
-        self, eps: float | str = "pivotal", *, attack: str = "l2", fit_intercept: bool = True, tol: float = DEFAULT_TOL
-    ) -> None:
-        self.eps = eps
-        self.attack = attack
-        self.fit_intercept = fit_intercept
-        self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, target = validate_data(self, X, y, dtype=np.float64)

@@ -27,12 +27,18 @@ def warn(message: str) -> None:
 
 
 class LinearModel(BaseEstimator):  # type: ignore[misc]
-    attack: str
-    fit_intercept: bool
-    tol: float
+    eps: Any
     eps_: float
     coef_: Array
     intercept_: Any
+
+    def __init__(
+        self, eps: float | str = "pivotal", *, attack: str = "l2", fit_intercept: bool = True, tol: float = DEFAULT_TOL
+    ) -> None:
+        self.eps = eps
+        self.attack = attack
+        self.fit_intercept = fit_intercept
+        self.tol = tol
 
     def _scores(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
@@ -68,14 +74,6 @@ class AdversarialRegressor(_Regressor):
     Fitting sets `coef_`, `intercept_`, `eps_` and `dual_gap_`.
     """
 
-    def __init__(
-        self, eps: float | str = "pivotal", *, attack: str = "l2", fit_intercept: bool = True, tol: float = DEFAULT_TOL
-    ) -> None:
-        self.eps = eps
-        self.attack = attack
-        self.fit_intercept = fit_intercept
-        self.tol = tol
-
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, target = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
         return self._train(features, target, radius_or_pivotal(self.eps, features, self.attack, self.fit_intercept))
@@ -98,12 +96,10 @@ class AdversarialRegressorCV(_Regressor):
         fit_intercept: bool = True,
         tol: float = DEFAULT_TOL,
     ) -> None:
+        super().__init__(attack=attack, fit_intercept=fit_intercept, tol=tol)
         self.eps = eps
-        self.attack = attack
         self.eps_test = eps_test
         self.cv = cv
-        self.fit_intercept = fit_intercept
-        self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         features, target = validate_data(self, X, y, y_numeric=True, dtype=np.float64)

@@ -125,8 +125,10 @@ def settings(options: dict[str, Any], *, keep_p: bool = False, needs_delta: bool
         grid["model"] = _model(grid.pop("sparsity", None), grid.pop("spectrum", None))
     if "estimator" in options and not isinstance(options["estimator"], list):
         is_ordinary = grid.get("estimator", "adversarial") != "adversarial"
-        if ("eps" in grid) == is_ordinary or ("penalty" in grid and not is_ordinary):
-            raise click.UsageError("give --eps for adversarial training, or an ordinary --estimator with its --penalty")
+        if is_ordinary and "eps" in grid:
+            raise click.UsageError(f"{grid['estimator']} takes --penalty, not --eps")
+        if not is_ordinary and ("eps" not in grid or "penalty" in grid):
+            raise click.UsageError("adversarial training needs --eps; --penalty is for another --estimator")
     if "n" in grid:
         if "delta" in grid or "p" not in grid:
             raise click.UsageError("--n goes with --p, in place of --delta")

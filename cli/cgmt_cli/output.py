@@ -60,6 +60,8 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         if bar is None:
             from tqdm import tqdm
 
+            if done:
+                note(f"The store has {done:,} of the {total:,} fits already.")
             # A log file gets a line now and then, not ten a second.
             interval = 0.1 if sys.stderr.isatty() else 10
             bar = tqdm(total=total, initial=done, unit="fit", delay=1, leave=False, mininterval=interval)

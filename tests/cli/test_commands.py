@@ -59,6 +59,8 @@ def test_pareto_and_compare(cli):
         ("plot risk -o missing/risk.png --p 1000", "--output"),
         ("plot risk -o risk.txt", "--output"),
         ("plot risk -o risk.png --data risk.png", "--data"),
+        ("plot risk -o risk.png --trials 5", "--p"),
+        ("plot risk -o risk.png --spectrum values.txt --data values.txt", "--spectrum and --data"),
         ("plot risk -o risk.png --sigma 1,2", "--sigma"),
         ("plot phase -o phase.png --delta 2", "--delta"),
     ],

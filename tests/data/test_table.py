@@ -84,6 +84,8 @@ def test_other_formats(tmp_path, read):
         (CLEAN.replace("47", "2020-01-02"), "column 'age' has '2020-01-02' in row 3.*drop='age'"),
         (CLEAN.replace("47", "2020_01"), "not a number"),
         (CLEAN.replace("47", "1e999"), "not a number"),
+        (CLEAN.replace("47,", ""), "row 3 has 2 cells"),
+        ("a\tTotal cost\n1.234\t2\n950\t3\n", "could have a decimal or a thousands mark"),
         (CLEAN.replace("47", "4,7"), "row 3 has 4 cells"),
         (EUROPEAN.replace("1,25", "1.25"), "'1.25' in row 3, but the decimal mark is ','"),
         ("a;Total cost\n1,234;2\n5;1,500\n", "'1,234' in row 2 could have a decimal or a thousands mark"),
@@ -98,6 +100,13 @@ def test_other_formats(tmp_path, read):
 def test_faults_are_named(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_quotes_in_a_dropped_column_lose_no_rows(read):
+    text = 'x,Total cost,note\n1,2,ok\n3,4,"big\n5,6,ok\n'
+    with pytest.raises(ValueError, match="row 3 has a stray or unclosed quotation mark"):
+        read(text, drop="note")
+    assert read(text.replace("big", 'two\nlines"'), drop="note").y.tolist() == [2, 4, 6]
 
 
 def test_each_remedy_works_and_is_noted(read):

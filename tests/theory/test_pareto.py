@@ -30,6 +30,10 @@ def test_front_at_finite_delta_is_reached_by_the_posterior_mean():
     assert cgmt.risks(best.shrink * posterior, truth, eps_test=0.5).ar == pytest.approx(best.ar, rel=0.01)
 
 
+def test_an_infinite_weight_minimises_the_standard_risk():
+    assert cgmt.pareto(np.inf, delta=2).ar == pytest.approx(cgmt.pareto(1e12, delta=2).ar)
+
+
 def test_training_never_beats_the_front():
     delta, lam = np.array([0.3, 1, 2, 30])[:, None, None], np.array([0, 1, 20])[:, None]
     trained, front = cgmt.predict(delta, np.linspace(0.01, 3, 50), eps_test=0.5), cgmt.pareto(lam, delta=delta)

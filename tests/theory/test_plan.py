@@ -31,6 +31,7 @@ def test_fewest_samples():
     assert cgmt.best_radius(n / 500).ar <= 1.9 < cgmt.best_radius((n - 1) / 500).ar
     hopeless = cgmt.plan(2, target_ar=1.7)
     assert (hopeless.needed_delta, hopeless.limit) == ("unreachable", pytest.approx(cgmt.pareto(0).ar))
+    assert cgmt.plan(0.5, sigma=0, p=100, target_sr=0).needed_n == 100
     assert cgmt.samples_needed(target_sr=2.5).delta == 0
 
 

@@ -177,6 +177,7 @@ def test_least_squares_keeps_columns_in_tiny_units():
         ({"y": [1, 2, 3]}, "y must have one value per row of X"),
         ({"X": [1, 2]}, "X must be a non-empty 2-D"),
         ({"X": [["a", "b"]] * 2}, "X must hold real numbers"),
+        ({"X": np.full((2, 2), np.datetime64("NaT", "D"))}, "X must hold real numbers"),
         ({"eps": -1}, "eps must"),
         ({"tol": 0}, "tol must"),
     ],

@@ -14,7 +14,7 @@ _COEFFICIENTS_SHOWN = 50
 
 
 def _radius(context: click.Context, parameter: click.Parameter, text: str) -> Any:
-    return text if text in ("pivotal", "cv") else NUMBERS.convert(text, parameter, context)
+    return text.lower() if text.lower() in ("pivotal", "cv") else NUMBERS.convert(text, parameter, context)
 
 
 @click.command()
@@ -37,7 +37,7 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
     "--folds",
     metavar="COUNT|loo",
     callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
-    help="How rows are held out.  [default: loo, which is leave-one-out from one fit, where it is accurate; else 5]",
+    help="Folds, or for regression loo: approximate leave-one-out.  [default: loo with enough rows, else 5]",
 )
 @click.option("--seed", type=int, help="Seed of the folds.  [default: 0]")
 @click.option("-o", "--output", type=options.OutputFile(), help="Save the coefficients as CSV.")

@@ -46,7 +46,8 @@ def forecast(plot: Path | None, output_format: str, **given: Any) -> None:
     show(result.columns(), output_format, result.figures)
     errors = [abs(row["sr_error"]) for row in result.rows() if row.get("sr_error") is not None]
     if errors:
-        note(f"Checked by training on subsamples: the forecast of SR is off by at most {max(errors):.1%}.")
+        worst = f"by at most {max(errors):.1%}" if max(errors) < 10 else "more than tenfold"
+        note(f"Checked by training on subsamples: the forecast of SR is off {worst}.")
         if max(errors) > _DOUBTFUL_ERROR:
             note("The forecast assumes roughly Gaussian columns and noise. Doubt it at sizes where sr_error is large.")
     else:

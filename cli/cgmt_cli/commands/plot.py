@@ -25,7 +25,11 @@ def _add(name: str, summary: str, *own_options: options.Decorator) -> None:
     @click.option("--data", type=options.OutputFile(), help="Also save the figure's numbers, as CSV.")
     @options.group(*own_options, options.samples, options.scales, options.model, options.trials)
     def command(output: Path, data: Path | None, **given: Any) -> None:
-        options.check_distinct(output=output, data=data, store=given["store"])
+        spectrum = Path(given["spectrum"]) if given["spectrum"] else None
+        options.check_distinct(spectrum=spectrum, output=output, data=data, store=given["store"])
+        for option in ("trials", "design", "noise", "store", "scheduler"):
+            if given[option] is not None and given["p"] is None and name != "convergence":
+                raise click.UsageError(f"--{option} is for simulated dots, which need --p")
         settings = options.settings(given, keep_p=True, needs_delta=False)
         from cgmt import plots
 
