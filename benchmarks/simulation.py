@@ -2,7 +2,7 @@
 
 import cgmt
 from peers import standard_fit_seconds
-from timing import Row, best, command
+from timing import Row, best, command, python
 
 
 def trials(rng, options):
@@ -20,6 +20,10 @@ def trials(rng, options):
     largest = command("simulate --delta 2 --eps 0.5 --p 1000000 --trials 1")
     yield Row(
         "`cgmt simulate`, p = 1,000,000", *largest, "CVXPY, p = 1,000", standard_fit_seconds(2000, 1000, "l2")[0], 0.5
+    )
+    imports = python("import numpy, scipy.optimize, click")
+    yield Row(
+        "`cgmt compare`, defaults", *command("compare --delta 2 --eps 0.5"), "import NumPy, SciPy, click", imports
     )
     one, two = (command(f"simulate --delta 2 --eps 0.5 --p 10000 --trials 1500 --jobs {jobs}") for jobs in (1, 2))
     yield Row("`cgmt simulate`, 1,500 trials, two jobs", *two, "one job", one[0], 1 / 1.7)

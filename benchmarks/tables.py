@@ -10,6 +10,7 @@ from timing import Row, best, call, command, python
 
 
 def tables(rng, options):
+    import duckdb
     import pandas as pd
 
     for n in (20_000, 200_000):
@@ -28,6 +29,12 @@ def tables(rng, options):
             "m.RidgeCV().fit(t.iloc[:, :-1], t.y)"
         )
         yield Row(f"`cgmt fit`, {size}", *command("fit table.csv --target y"), "pandas and `RidgeCV`", ridge)
+        yield Row(f"`cgmt forecast`, {size}", *command("forecast table.csv --target y"), "pandas and `RidgeCV`", ridge)
+        duckdb.read_csv("table.csv").write_parquet("table.parquet")
+        floor = best(lambda: duckdb.read_parquet("table.parquet").fetchnumpy())
+        yield Row(
+            f"`read_table`, Parquet, {n:,} rows", *call(lambda: cgmt.read_table("table.parquet", "y")), "duckdb", floor
+        )
 
 
 GROUPS = [tables]

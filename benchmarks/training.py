@@ -13,9 +13,11 @@ def _beside_peer_and_floor(name, X, y, eps, attack, peer, speedup):
     ours = call(lambda: cgmt.train(X, y, eps, attack=attack))
     yield Row(f"`train` {attack}, {name}", *ours, "CVXPY", peer, 1 / speedup)
     yield Row("", ours[0], None, "ridge solve", ridge_seconds(X, y))
-    yield Row(
-        f"`train_path` {attack}, {name}", *call(lambda: cgmt.train_path(X, y, attack=attack)), "that fit", ours[0], 10
-    )
+    path = call(lambda: cgmt.train_path(X, y, attack=attack))
+    yield Row(f"`train_path` {attack}, {name}", *path, "that fit", ours[0], 10)
+    radii = cgmt.train_path(X, y, attack=attack).eps[3::7]
+    typical = np.mean([best(lambda: cgmt.train(X, y, radius, attack=attack), 0.01) for radius in radii])
+    yield Row("", path[0], None, "the mean fit at its radii", typical)
 
 
 def fits(rng, options):
@@ -78,4 +80,18 @@ def classifier(rng, options):
         yield Row(f"`train_classifier` {attack}, 2000 × 200", *ours, "CVXPY", peer, 1 / 20)
 
 
-GROUPS = [fits, large_fits, choosing, classifier]
+def extensions(rng, options):
+    for n in (1000, 10_000):
+        (X, y), S = gaussian_data(rng, n, 200), rng.choice([-1.0, 1.0], (50, 200))
+        X[:, 0] *= 3
+        jobs = {
+            "`train_mapped` linf": lambda: cgmt.train_mapped(X, y, S, 0.02, attack="linf"),
+            "`adversarial_pca`": lambda: cgmt.adversarial_pca(X, 0.5),
+            "`train_baseline` sqrt-lasso": lambda: cgmt.train_baseline("sqrt-lasso", X, y, 0.05),
+            "`pivotal_radius`": lambda: cgmt.pivotal_radius(X),
+        }
+        for name, job in jobs.items():
+            yield Row(f"{name}, {n:,} × 200", *call(job), "ridge solve", ridge_seconds(X, y))
+
+
+GROUPS = [fits, large_fits, choosing, classifier, extensions]

@@ -32,7 +32,7 @@ def add_to_diagonal(matrix: Array, values: Array | float) -> Array:
 
 def eigen(matrix: Array) -> tuple[Array, Array]:
     """The eigenvalues and eigenvectors of a positive semidefinite matrix."""
-    values, vectors = scipy.linalg.eigh(matrix, driver="evd", check_finite=False)
+    values, vectors = np.linalg.eigh(matrix)
     return np.maximum(values, 0), vectors
 
 

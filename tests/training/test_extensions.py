@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cgmt
-from oracles import DUAL_ORDER, gaussian_data, solved
+from oracles import DUAL_ORDER, gaussian_data, objective, solved
 
 CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 20_001)) for f in (np.cos, np.sin)])
 CORNERS = np.array(list(itertools.product([-1.0, 1.0], repeat=2)))
@@ -36,14 +36,15 @@ def test_proposition_5():
 @pytest.mark.parametrize("features", [5, 25, 60])
 def test_training_through_a_map(attack, features):
     (X, y), S = gaussian_data(12, 40), np.random.default_rng(1).choice([-1.0, 1.0], (features, 40))
-    threshold, coef = cgmt.mapped_threshold(X, y, S, attack=attack), cp.Variable(features)
+    threshold, coef = cgmt.mapped_threshold(X, y, S, attack=attack), cp.Variable(min(features, 40))
     assert (threshold > 0) == (features > 12)
+    on_inputs = S[:40].T @ coef  # further rows of S add no direction
     for eps in (0.98 * threshold or 0.01, 1.02 * threshold or 0.1, 50):
-        loss = cp.sum_squares(cp.abs(y - X @ S.T @ coef) + eps * cp.norm(S.T @ coef, DUAL_ORDER[attack])) / 24
-        least = solved(cp.Problem(cp.Minimize(loss)))
-        assert (np.abs(y - X @ S.T @ coef.value).max() < 1e-4) == (eps < threshold)
-        coef.value = cgmt.train_mapped(X, y, S, eps, attack=attack).coef
-        assert loss.value <= least * (1 + 1e-8)
+        loss = cp.sum_squares(cp.abs(y - X @ on_inputs) + eps * cp.norm(on_inputs, DUAL_ORDER[attack])) / 24
+        solved(cp.Problem(cp.Minimize(loss)))
+        assert (np.abs(y - X @ on_inputs.value).max() < 1e-4) == (eps < threshold)
+        ours = S.T @ cgmt.train_mapped(X, y, S, eps, attack=attack).coef
+        assert objective(X, y, eps, attack, ours) <= loss.value * (1 + 1e-8)
 
 
 @pytest.mark.parametrize("attack", ["l2", "linf"])
