@@ -5,6 +5,7 @@ import itertools
 import cvxpy as cp
 import numpy as np
 import pytest
+from scipy.linalg import orth
 
 import cgmt
 from oracles import DUAL_ORDER, gaussian_data, objective, solved
@@ -38,7 +39,7 @@ def test_training_through_a_map(attack, features):
     (X, y), S = gaussian_data(12, 40), np.random.default_rng(1).choice([-1.0, 1.0], (features, 40))
     threshold, coef = cgmt.mapped_threshold(X, y, S, attack=attack), cp.Variable(min(features, 40))
     assert (threshold > 0) == (features > 12)
-    on_inputs = S[:40].T @ coef  # further rows of S add no direction
+    on_inputs = orth(S.T) @ coef  # the same set as Sᵀθ, and better conditioned for CVXPY
     for eps in (0.98 * threshold or 0.01, 1.02 * threshold or 0.1, 50):
         loss = cp.sum_squares(cp.abs(y - X @ on_inputs) + eps * cp.norm(on_inputs, DUAL_ORDER[attack])) / 24
         solved(cp.Problem(cp.Minimize(loss)))
