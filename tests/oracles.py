@@ -54,9 +54,14 @@ def dual_bound(X, y, eps, attack, dual):
 
 
 def solved(problem):
+    from cvxpy import SolverError
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # "may be inaccurate" at these tolerances; callers score the point
-        problem.solve(solver="CLARABEL", tol_gap_abs=1e-12, tol_gap_rel=1e-12, tol_feas=1e-12)
+        try:
+            problem.solve(solver="CLARABEL", tol_gap_abs=1e-12, tol_gap_rel=1e-12, tol_feas=1e-12)
+        except SolverError:  # so close to rounding, Clarabel gives up on some problems with some BLAS builds
+            problem.solve(solver="CLARABEL", tol_gap_abs=1e-10, tol_gap_rel=1e-10, tol_feas=1e-10)
     return problem.value
 
 

@@ -33,14 +33,14 @@ class LeaveOneOut:
             return self._of_interpolator
         if problem.attack == "linf" or not norm:
             columns = problem.restricted(np.flatnonzero(coef)).design
-            diagonal = _through_hat(Cholesky(gram(columns)).half_solve(columns) if columns.size else columns, is_free)
+            basis = Cholesky(gram(columns)).half_solve(columns) if columns.size else columns
+            diagonal = _through_hat(basis, basis**2, np.ones(basis.shape[1]), is_free)
         else:
             ridge = eps * (np.abs(residual[is_free]).sum() + problem.n * eps * norm) / norm
             if problem.is_tall:
-                values, rotated = self._rotated
-                diagonal = _through_hat(
-                    rotated / np.sqrt(values + ridge * (np.arange(len(values)) < problem.p)), is_free
-                )
+                values, rotated, squares = self._rotated
+                weights = 1 / (values + ridge * (np.arange(len(values)) < problem.p))
+                diagonal = _through_hat(rotated, squares, weights, is_free)
             else:
                 diagonal = self._through_rows(ridge, is_free)
         held_out: Array = residual + dual * (1 / np.maximum(diagonal, 1e-50) - is_free)
@@ -49,12 +49,12 @@ class LeaveOneOut:
         return held_out
 
     @cached_property
-    def _rotated(self) -> tuple[Array, Array]:
-        """The design with orthogonal columns, and their squared lengths."""
+    def _rotated(self) -> tuple[Array, Array, Array]:
+        """The squared lengths of the design's principal columns, those columns, and their squared entries."""
         problem = self._problem
         values, vectors = problem.column_eigen
         rotated = np.hstack([problem.X @ vectors, problem.design[:, problem.p :]])
-        return np.append(values + 1e-14 * values.max(), [problem.n] * problem.intercept), rotated
+        return np.append(values + 1e-14 * values.max(), [problem.n] * problem.intercept), rotated, rotated**2
 
     def _through_rows(self, ridge: float, is_free: NDArray[np.bool_]) -> Array:
         problem = self._problem
@@ -62,8 +62,7 @@ class LeaveOneOut:
         # An intercept is a direction of unlimited variance. This one is finite, and the rest is taken out below.
         typical = np.trace(kernel) / problem.n
         matrix = add_to_diagonal(kernel + problem.intercept * typical / problem.n, ridge * is_free + 1e-12 * typical)
-        factor = scipy.linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-        inverse = lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
+        inverse = _inverse_factor(matrix)
         diagonal: Array = np.einsum("ij,ij->j", inverse, inverse)
         if problem.intercept:
             half = inverse.sum(axis=1)
@@ -71,15 +70,23 @@ class LeaveOneOut:
         return ridge * diagonal
 
 
-def _through_hat(root: Array, is_free: NDArray[np.bool_]) -> Array:
-    """The diagonal of M from the hat matrix root·rootᵀ, to which the exact rows add a low-rank term."""
-    diagonal: Array = 1 - length(root) ** 2
+def _through_hat(basis: Array, squares: Array, weights: Array, is_free: NDArray[np.bool_]) -> Array:
+    """The diagonal of M from the hat matrix basis·diag(weights)·basisᵀ; the exact rows add a low-rank term."""
+    diagonal: Array = 1 - squares @ weights
     exact = np.flatnonzero(~is_free)
-    if len(exact) > 2 * root.shape[1]:  # the other exact rows pin the fit without this one
+    if len(exact) > 2 * len(weights):  # the other exact rows pin the fit without this one
         return np.where(is_free, 1, np.inf)
     if len(exact):
-        coupling = root @ root[exact].T
-        factor = scipy.linalg.cholesky(add_to_diagonal(coupling[exact], 1e-12), lower=True, check_finite=False)
-        coupling[exact, np.arange(len(exact))] -= 1
-        diagonal += length(scipy.linalg.solve_triangular(factor, coupling.T, lower=True, check_finite=False).T) ** 2
+        weighted = basis[exact] * weights
+        inverse = _inverse_factor(add_to_diagonal(weighted @ basis[exact].T, 1e-12))
+        coupling = basis @ (inverse @ weighted).T
+        coupling[exact] -= inverse.T
+        diagonal += length(coupling) ** 2
     return diagonal
+
+
+def _inverse_factor(matrix: Array) -> Array:
+    """L⁻¹, where LLᵀ is the matrix, which is overwritten."""
+    factor = scipy.linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    inverse: Array = lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
+    return inverse
