@@ -87,7 +87,7 @@ def fit_table(
         seed=seed,
     )
     best = held_out.rows()[best_index(held_out, by_attack=eps_test is not None)]
-    fit = train(X, y, best["eps"], attack=attack, intercept=intercept)
+    fit = held_out.fits.get(best["eps"]) or train(X, y, best["eps"], attack=attack, intercept=intercept)
     limits = thresholds(X, y, attack=attack, intercept=intercept)
     return TableFit(
         n=len(y),

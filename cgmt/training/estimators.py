@@ -12,7 +12,7 @@ from cgmt.model.errors import from_extra
 from cgmt.training.certificate import objective
 from cgmt.training.guarantees import radius_or_pivotal
 from cgmt.training.problem import prepare
-from cgmt.training.train import DEFAULT_TOL, checked_tol, fits
+from cgmt.training.train import DEFAULT_TOL, Fit, checked_tol, fits
 from cgmt.training.validation import best_index, held_out_risks
 
 with from_extra("data"):
@@ -61,8 +61,10 @@ class _Regressor(RegressorMixin, LinearModel):  # type: ignore[misc]
         _, target = validate_data(self, X, y, reset=False, y_numeric=True)
         return 2 * objective(target - predicted, self._shift(eps_test))
 
-    def _train(self, X: Array, y: Array, eps: float) -> Self:
-        fit = next(fits(*prepare(X, y, self.attack, self.fit_intercept), np.array([eps]), checked_tol(self.tol), warn))
+    def _train(self, X: Array, y: Array, eps: float, known: Fit | None = None) -> Self:
+        fit = known or next(
+            fits(*prepare(X, y, self.attack, self.fit_intercept), np.array([eps]), checked_tol(self.tol), warn)
+        )
         self.eps_, self.coef_, self.intercept_, self.dual_gap_ = eps, fit.coef, fit.intercept, fit.gap
         return self
 
@@ -116,5 +118,5 @@ class AdversarialRegressorCV(_Regressor):
             tol=self.tol,
             complain=warn,
         )
-        best = best_index(self.held_out_, by_attack=self.eps_test is not None)
-        return self._train(features, target, float(self.held_out_.eps[best]))
+        eps = float(self.held_out_.eps[best_index(self.held_out_, by_attack=self.eps_test is not None)])
+        return self._train(features, target, eps, self.held_out_.fits.get(eps))

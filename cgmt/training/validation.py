@@ -1,7 +1,7 @@
 """The risks on rows that a fit has not seen."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from cgmt.model.arguments import Array, one_of, scalar, whole_number
 from cgmt.model.attacks import dual_norm
 from cgmt.model.errors import ArgumentError
-from cgmt.model.results import Result
+from cgmt.model.results import DETAIL, Result
 from cgmt.training.leave_one_out import LeaveOneOut
 from cgmt.training.path import checked_radii
 from cgmt.training.problem import Problem, Units, checked_data, prepare
-from cgmt.training.train import DEFAULT_TOL, Complaint, checked_tol, fits, refuse
+from cgmt.training.train import DEFAULT_TOL, Complaint, Fit, checked_tol, fits, refuse
 
 # Pairs of index arrays: the rows to train on, and the rows to score.
 Splits: TypeAlias = Iterable[tuple[Any, Any]]
@@ -24,7 +24,7 @@ _CANDIDATES = 33
 
 @dataclass(frozen=True, repr=False, eq=False)
 class HeldOut(Result):
-    """Held-out risks for each radius, in descending order of radius."""
+    """Held-out risks for each radius, in descending order of radius. `fits` has those made on all the rows."""
 
     figures: ClassVar[int] = 5
 
@@ -33,6 +33,7 @@ class HeldOut(Result):
     sr: Array
     ar: Array
     method: str
+    fits: dict[float, Fit] = field(default_factory=dict, metadata=DETAIL)
 
 
 def held_out_risks(
@@ -66,8 +67,7 @@ def held_out_risks(
         folds = "loo"
     if isinstance(folds, str):
         one_of("folds", folds, ("loo",))
-        sr, ar = _leave_one_out(problem, units, radii, test_radii, tol, complain) / problem.n
-        return HeldOut(radii, test_radii, sr, ar, "approximate leave-one-out")
+        return _leave_one_out(problem, units, radii, test_radii, tol, complain)
     del problem
     if folds is None or isinstance(folds, int | np.integer):
         folds = _shuffled_folds(len(target), whole_number("folds", 5 if folds is None else folds, 2), seed)
@@ -91,18 +91,21 @@ def _is_loo_as_good(problem: Problem) -> bool:
 
 def _leave_one_out(
     problem: Problem, units: Units, radii: Array, test_radii: Array, tol: float, complain: Complaint
-) -> Array:
+) -> HeldOut:
     # The formula is 0/0 for an interpolator at ε = 0, and a tiny radius gives the same fit.
-    radii = np.maximum(radii, 1e-9 * problem.zero_threshold * units.x_scale)
+    trained = list(
+        fits(problem, units, np.maximum(radii, 1e-9 * problem.zero_threshold * units.x_scale), tol, complain)
+    )
     removal, totals = LeaveOneOut(problem), []
-    for fit, test_radius in zip(fits(problem, units, radii, tol, complain), test_radii, strict=True):
+    for fit, test_radius in zip(trained, test_radii, strict=True):
         coef = fit.coef * (units.x_scale / units.y_scale)
         residual = (
             problem.y - problem.X @ coef - (fit.intercept - units.y_mean + fit.coef @ units.x_mean) / units.y_scale
         )
         held_out = removal.residuals(fit.eps / units.x_scale, coef, residual, fit.dual / units.y_scale)
         totals.append(_squared_errors(held_out * units.y_scale, test_radius * dual_norm(fit.coef, problem.attack)))
-    return np.transpose(totals)
+    sr, ar = np.transpose(totals) / problem.n
+    return HeldOut(radii, test_radii, sr, ar, "approximate leave-one-out", {fit.eps: fit for fit in trained})
 
 
 def best_index(held_out: HeldOut, by_attack: bool) -> int:
