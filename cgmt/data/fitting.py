@@ -74,12 +74,13 @@ def fit_table(
     """
     scales = column_scales(table.X, standardize)
     X, y = table.X / scales, table.y
+    candidates: ArrayLike | None = eps
     if isinstance(eps, str):
         candidates = None if eps == "cv" else radius_or_pivotal(eps, X, attack, intercept)
     held_out = held_out_risks(
         X,
         y,
-        candidates if isinstance(eps, str) else eps,
+        candidates,
         eps_test=eps_test,
         attack=attack,
         intercept=intercept,

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from cgmt.data.sample_side import SampleSide
 from cgmt.model.arguments import Array, Real, broadcast, check_size, whole_number
+from cgmt.model.attacks import dual_norm
 from cgmt.model.errors import ArgumentError
 from cgmt.model.results import IF_SET, Result, optional, plain
 from cgmt.model.risks import adversarial_risk
@@ -15,6 +16,7 @@ from cgmt.theory import general
 from cgmt.theory.search import minimise, shares_of_range
 from cgmt.training.problem import checked_data, prepare
 from cgmt.training.train import train
+from cgmt.training.validation import squared_errors
 
 MAX_FORECASTS = 10_000
 # A check trains on at most this share of the rows, and scores on at most so many of the others.
@@ -134,7 +136,7 @@ def _measure(X: Array, y: Array, point: tuple[Any, ...], intercept: bool, trials
     for _ in range(trials):
         rows = rng.choice(len(y), min(n + max(_SCORED_ROWS, n), len(y)), replace=False)
         fit = train(X[rows[:n]], y[rows[:n]], eps, intercept=intercept)
-        error = np.abs(y[rows[n:]] - X[rows[n:]] @ fit.coef - fit.intercept)
-        scores.append([np.mean(error**2), np.mean((error + eps_test * np.linalg.norm(fit.coef)) ** 2)])
+        residual = y[rows[n:]] - X[rows[n:]] @ fit.coef - fit.intercept
+        scores.append(np.divide(squared_errors(residual, eps_test * dual_norm(fit.coef, "l2")), len(residual)))
     sr, ar = np.transpose(scores)
     return np.array([sr.mean(), sr.std(ddof=1) / np.sqrt(trials) if trials > 1 else np.nan, ar.mean()])

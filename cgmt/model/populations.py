@@ -29,6 +29,10 @@ class Groups:
         """The estimation error of θ = 0, for V = 1."""
         return float(self.share * self.power @ self.variance)
 
+    @property
+    def is_white(self) -> bool:
+        return bool(np.all(self.variance == 1))
+
     def digest(self) -> str:
         """Identifies the model in a store. Twelve digits are the same on any platform."""
         text = " ".join(f"{value:.11e}" for value in np.concatenate([self.share, self.variance, self.power]))
@@ -49,8 +53,7 @@ class Groups:
             order = np.argsort(self.power == 0, kind="stable")
             group = order[np.searchsorted(np.cumsum(self.share[order])[:-1], (np.arange(p) + rng.random()) / p)]
         truth *= np.sqrt(self.power[group])
-        is_white = np.all(self.variance == 1)
-        return truth / length(truth), 1.0 if is_white else np.sqrt(np.broadcast_to(self.variance[group], p))
+        return truth / length(truth), 1.0 if self.is_white else np.sqrt(np.broadcast_to(self.variance[group], p))
 
 
 @runtime_checkable

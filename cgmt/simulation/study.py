@@ -48,7 +48,7 @@ def checked_study(
     echoes = np.asarray(echo(groups, loss, attack, *broadcast(delta=n / p, eps=strength, sigma=sigma, signal=signal)))
     common: dict[str, Any] = {"seed": whole_number("seed", seed, 0), "estimator": estimator, "attack": attack}
     common.update(noise=noise, dof=float(dof) if "student-t" in laws else None, model=groups.digest(), groups=groups)
-    is_white_l2 = attack == "l2" and np.all(groups.variance == 1)
+    is_white_l2 = attack == "l2" and groups.is_white
 
     def setting(n: int, p: int, eps: float, sigma: float, signal: float, its_echo: float) -> Setting:
         # Products alone give an interpolator only if it is the white problem's.

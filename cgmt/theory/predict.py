@@ -69,7 +69,7 @@ def predict(
     eps_test = eps if eps_test is None else eps_test
     setting = broadcast(digits is not None, delta=delta, eps=eps, sigma=sigma, signal=signal, eps_test=eps_test)
     groups = groups_of(model, attack, test_attack)
-    if attack == test_attack == "l2" and (model is None or np.all(groups.variance == 1)):
+    if attack == test_attack == "l2" and (model is None or groups.is_white):
         sr, ar, norm, phase = isotropic.solve(setting, method, digits)
         return Prediction(*[*setting, sr, ar, norm, named(phase)])
     if digits is not None or method != "reduced":

@@ -18,7 +18,7 @@ def echo(groups: Groups, loss: str, attack: str, *setting: Real) -> Real:
     It is at most 1, and nears 1 at the double-descent peak. Message passing contracts by this factor
     per step, and finite-size effects grow like 1/(1 − echo). The setting is (δ, strength, σ, V).
     """
-    if loss == "adversarial" and attack == "l2" and np.all(groups.variance == 1):
+    if loss == "adversarial" and attack == "l2" and groups.is_white:
         return evaluate(_isotropic, setting)[0]
     return np.minimum(state_of(groups, loss, attack, *setting).echo, 1).reshape(np.shape(setting[0]))
 

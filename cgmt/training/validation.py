@@ -77,7 +77,7 @@ def held_out_risks(
         trained = fits(*prepare(features[train], target[train], attack, intercept), radii, tol, complain)
         for index, fit in enumerate(trained):
             shift = test_radii[index] * dual_norm(fit.coef, attack)
-            totals[:, index] += _squared_errors(labels - rows @ fit.coef - fit.intercept, shift)
+            totals[:, index] += squared_errors(labels - rows @ fit.coef - fit.intercept, shift)
         scored, count = scored + len(labels), count + 1
     if not scored:
         raise ArgumentError("folds", "must hold out at least one row, got none")
@@ -103,7 +103,7 @@ def _leave_one_out(
             problem.y - problem.X @ coef - (fit.intercept - units.y_mean + fit.coef @ units.x_mean) / units.y_scale
         )
         held_out = removal.residuals(fit.eps / units.x_scale, coef, residual, fit.dual / units.y_scale)
-        totals.append(_squared_errors(held_out * units.y_scale, test_radius * dual_norm(fit.coef, problem.attack)))
+        totals.append(squared_errors(held_out * units.y_scale, test_radius * dual_norm(fit.coef, problem.attack)))
     sr, ar = np.transpose(totals) / problem.n
     return HeldOut(radii, test_radii, sr, ar, "approximate leave-one-out", {fit.eps: fit for fit in trained})
 
@@ -114,7 +114,8 @@ def best_index(held_out: HeldOut, by_attack: bool) -> int:
     return int(np.argmax(risk <= risk.min() * (1 + 1e-6)))
 
 
-def _squared_errors(residual: Array, shift: float) -> tuple[float, float]:
+def squared_errors(residual: Array, shift: float) -> tuple[float, float]:
+    """Their sums as they are, and under an attack that moves each prediction by `shift`."""
     return float(residual @ residual), float(np.sum((np.abs(residual) + shift) ** 2))
 
 
