@@ -12,6 +12,7 @@ from cgmt.model.attacks import dual_norm
 from cgmt.model.errors import ArgumentError
 from cgmt.model.results import IF_SET, Result, optional, plain
 from cgmt.model.risks import adversarial_risk
+from cgmt.model.threads import one_pool
 from cgmt.theory import general
 from cgmt.theory.search import minimise, shares_of_range
 from cgmt.training.problem import checked_data, prepare
@@ -42,6 +43,7 @@ class Forecast(Result):
     sr_error: Real = field(default=None, metadata=IF_SET)
 
 
+@one_pool()
 def forecast(
     X: ArrayLike,
     y: ArrayLike,

@@ -12,19 +12,15 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, TypeVar
 
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks for it)
-from threadpoolctl import ThreadpoolController
-
 from cgmt.model.errors import ArgumentError, from_extra
+from cgmt.model.threads import one_thread
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 _CONNECT_SECONDS = 4
-_thread_pools = cache(ThreadpoolController)
 
 
 def cores() -> int:
@@ -38,8 +34,7 @@ def map_locally(
 ) -> Generator[tuple[Item, Value], None, None]:
     """Each item with its value, as soon as it is ready."""
     if jobs == 1:
-        with _thread_pools().limit(limits=1):
-            yield from ((item, function(item)) for item in items)
+        yield from ((item, _call(function, index, item)[1]) for index, item in enumerate(items))
         return
     import joblib
     from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -107,8 +102,8 @@ def map_on_cluster(
 
 
 def _call(function: Callable[[Item], Value], index: int, item: Item) -> tuple[int, Value]:
-    _thread_pools().limit(limits=1)  # never restored: a worker's other threads may be in mid-trial
-    return index, function(item)
+    with one_thread():
+        return index, function(item)
 
 
 def _serve(parent: int) -> None:

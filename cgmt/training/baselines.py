@@ -12,6 +12,7 @@ from cgmt.model.arguments import Array, one_of
 from cgmt.model.attacks import BASELINES, length
 from cgmt.model.errors import ArgumentError, from_extra
 from cgmt.model.results import DETAIL, Result
+from cgmt.model.threads import one_pool
 from cgmt.training.certificate import relative_gap
 from cgmt.training.path import checked_radii
 from cgmt.training.problem import checked_data
@@ -30,6 +31,7 @@ class BaselinePath(Result):
     gap: Array
 
 
+@one_pool()
 def train_baseline(
     estimator: str, X: ArrayLike, y: ArrayLike, penalty: ArrayLike = 0.0, *, complain: Complaint = refuse
 ) -> BaselinePath:

@@ -10,6 +10,7 @@ from scipy.special import entr, logit
 from cgmt.model.arguments import Array, scalar
 from cgmt.model.attacks import attack_norm, dual_norm
 from cgmt.model.errors import ArgumentError, ConvergenceError
+from cgmt.model.threads import one_pool
 from cgmt.training.certificate import Solution, better, correlation_noise, relative_gap
 from cgmt.training.interior_point import approach
 from cgmt.training.logistic_rows import LogisticRows
@@ -46,6 +47,7 @@ def train_classifier(
     return fit
 
 
+@one_pool()
 def best_classifier(X: ArrayLike, y: ArrayLike, eps: float, attack: str, intercept: bool, tol: float) -> ClassifierFit:
     """The best fit found, whatever its gap."""
     (features, labels), radius, tol = checked_data(X, y), scalar("eps", eps), checked_tol(tol)

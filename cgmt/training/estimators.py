@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from cgmt.model.arguments import Array, scalar
 from cgmt.model.attacks import dual_norm
 from cgmt.model.errors import from_extra
+from cgmt.model.threads import one_pool
 from cgmt.training.certificate import objective
 from cgmt.training.guarantees import radius_or_pivotal
 from cgmt.training.problem import prepare
@@ -61,6 +62,7 @@ class _Regressor(RegressorMixin, LinearModel):  # type: ignore[misc]
         _, target = validate_data(self, X, y, reset=False, y_numeric=True)
         return 2 * objective(target - predicted, self._shift(eps_test))
 
+    @one_pool()
     def _train(self, X: Array, y: Array, eps: float, known: Fit | None = None) -> Self:
         fit = known or next(
             fits(*prepare(X, y, self.attack, self.fit_intercept), np.array([eps]), checked_tol(self.tol), warn)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from cgmt.model.arguments import Array, finite_array, one_of, scalar
 from cgmt.model.attacks import ATTACKS
 from cgmt.model.errors import ArgumentError, ConvergenceError
+from cgmt.model.threads import one_pool
 from cgmt.training.certificate import lower_bound, objective, relative_gap
 from cgmt.training.cones import L1Cone
 from cgmt.training.interior_point import approach
@@ -41,6 +42,7 @@ class _MappedCone(L1Cone):
         return self.point()[0]
 
 
+@one_pool()
 def train_mapped(
     X: ArrayLike, y: ArrayLike, S: ArrayLike, eps: float, *, attack: str = "l2", tol: float = DEFAULT_TOL
 ) -> Fit:
@@ -58,6 +60,7 @@ def train_mapped(
     return replace(fit, coef=to_coef @ fit.coef)
 
 
+@one_pool()
 def mapped_threshold(X: ArrayLike, y: ArrayLike, S: ArrayLike, *, attack: str = "l2") -> float:
     """The radius up to which `train_mapped` interpolates, or 0. For ℓ∞ it assumes that the dual is unique."""
     design, target, basis, _ = _in_row_space(X, y, S, attack)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from cgmt.model.arguments import Array, check_size, nonnegative, whole_number
 from cgmt.model.errors import ArgumentError
 from cgmt.model.results import DETAIL, Result
+from cgmt.model.threads import one_pool
 from cgmt.training.problem import Problem, Units, prepare
 from cgmt.training.thresholds import interpolation_threshold
 from cgmt.training.train import DEFAULT_TOL, Complaint, checked_tol, fits, refuse
@@ -28,6 +29,7 @@ class TrainingPath(Result):
     gap: Array
 
 
+@one_pool()
 def train_path(
     X: ArrayLike,
     y: ArrayLike,

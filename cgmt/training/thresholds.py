@@ -11,6 +11,7 @@ from cgmt.model.arguments import Array
 from cgmt.model.attacks import length
 from cgmt.model.errors import ConvergenceError
 from cgmt.model.results import Result
+from cgmt.model.threads import one_pool
 from cgmt.training.interpolation import basis_pursuit
 from cgmt.training.least_squares import least_squares, preimage
 from cgmt.training.linalg import Cholesky, gram
@@ -26,6 +27,7 @@ class Thresholds(Result):
     zero: float
 
 
+@one_pool()
 def thresholds(X: ArrayLike, y: ArrayLike, *, attack: str = "l2", intercept: bool = False) -> Thresholds:
     """Theorem 1 and Proposition 3. `interpolation` is 0 where y cannot be interpolated."""
     problem, units = prepare(X, y, attack, intercept)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from cgmt.model.arguments import Array, scalar
 from cgmt.model.errors import ArgumentError, ConvergenceError
 from cgmt.model.results import DETAIL, Result
+from cgmt.model.threads import one_pool
 from cgmt.training.interpolation import unattacked_fit
 from cgmt.training.problem import Problem, Units, prepare
 from cgmt.training.solve import solve_radii
@@ -41,6 +42,7 @@ class Fit(Result):
     rounding_gap: float
 
 
+@one_pool()
 def train(
     X: ArrayLike,
     y: ArrayLike,

@@ -11,6 +11,7 @@ from cgmt.model.arguments import Array, one_of, scalar, whole_number
 from cgmt.model.attacks import dual_norm
 from cgmt.model.errors import ArgumentError
 from cgmt.model.results import DETAIL, Result
+from cgmt.model.threads import one_pool
 from cgmt.training.leave_one_out import LeaveOneOut
 from cgmt.training.path import checked_radii
 from cgmt.training.problem import Problem, Units, checked_data, prepare
@@ -36,6 +37,7 @@ class HeldOut(Result):
     fits: dict[float, Fit] = field(default_factory=dict, metadata=DETAIL)
 
 
+@one_pool()
 def held_out_risks(
     X: ArrayLike,
     y: ArrayLike,
