@@ -24,7 +24,10 @@ _BATCH_ENTRIES = 100_000
 
 
 class State(NamedTuple):
-    """The denoiser's noise s and level, α², the phase code, `stability.echo`, and the mean square residual."""
+    """The denoiser's noise s and level, α², the phase code, `stability.echo`, and the mean square residual.
+
+    `doubt` is the solver's estimate of their relative error.
+    """
 
     noise: Array
     level: Array
@@ -32,17 +35,27 @@ class State(NamedTuple):
     phase: Array
     echo: Array
     training_error: Array
+    doubt: Array
 
 
-def solve(side: ParameterSide, loss: str, delta: Array, strength: Array, sigma: Array, signal: Array) -> State:
-    """`loss` is "adversarial", with `strength` the radius, or "squared" or "root", with `strength` the penalty."""
+def solve(
+    side: ParameterSide, loss: str, delta: Array, strength: Array, sigma: Array, signal: Array, strict: bool = True
+) -> State:
+    """`loss` is "adversarial", with `strength` the radius, or "squared" or "root", with `strength` the penalty.
+
+    A setting that is not solved raises `ConvergenceError`, or without `strict` has NaN for its error.
+    """
     batch = max(_BATCH_ENTRIES // max(side.size, 10), 1)
     with np.errstate(all="ignore"):  # the final residuals are checked
         states = [
             _solve_batch(side, loss, *(values[start : start + batch] for values in (delta, strength, sigma, signal)))
             for start in range(0, max(len(delta), 1), batch)
         ]
-    return State(*map(np.concatenate, zip(*states, strict=True)))
+    state = State(*map(np.concatenate, zip(*states, strict=True)))
+    if strict:
+        named = {"delta": delta, "eps" if loss == "adversarial" else "penalty": strength, "sigma": sigma}
+        check_residual(ARRAYS, state.doubt, _TOLERANCE, "the general solver", **named)
+    return state._replace(error=np.where(state.doubt <= _TOLERANCE, state.error, np.nan))
 
 
 def _solve_batch(side: ParameterSide, loss: str, delta: Array, strength: Array, sigma: Array, signal: Array) -> State:
@@ -67,16 +80,19 @@ def _solve_batch(side: ParameterSide, loss: str, delta: Array, strength: Array, 
 
     # With no penalty, every loss gives the interpolator of least norm.
     is_open = ~is_silent & ~plain
+    doubt = np.zeros(len(delta))
     for chosen, its_loss in ((is_open & (strength == 0), "squared"), (is_open & (strength > 0), loss)):
         if chosen.any():
             setting = [values[chosen] for values in (ratio, strength, floored, signal)]
-            noise[chosen], level[chosen], error[chosen], echo[chosen], unfitted[chosen] = _root(side, its_loss, setting)
+            found = _root(side, its_loss, setting)
+            for values, solved in zip((noise, level, error, echo, unfitted, doubt), found, strict=True):
+                values[chosen] = solved
 
     can_recover = (delta > 1) & (loss == "adversarial") if side.is_ridge else (loss != "squared") | (strength == 0)
     recovered = is_open & can_recover & (sigma == 0) & (error < _RECOVERED * null_error)
     noise[recovered] = level[recovered] = error[recovered] = unfitted[recovered] = 0
     echo[recovered], phase[recovered & (strength > 0)] = 1, EXACT_RECOVERY
-    return State(noise, level, error, phase, echo, unfitted)
+    return State(noise, level, error, phase, echo, unfitted, doubt)
 
 
 def _weight_per_strength(loss: str, omega: Array) -> Array:
@@ -93,7 +109,7 @@ def silencing_strength(side: ParameterSide, loss: str, delta: Array, sigma: Arra
 
 
 def _root(side: ParameterSide, loss: str, setting: list[Array]) -> tuple[Array, ...]:
-    """s, the level, α², the echo and the training error."""
+    """s, the level, α², the echo, the training error and the doubt."""
     equations = partial(_adversarial, side) if loss == "adversarial" else partial(_ordinary, side, loss)
 
     def residual(*point: Array) -> Array:
@@ -113,9 +129,7 @@ def _root(side: ParameterSide, loss: str, setting: list[Array]) -> tuple[Array, 
         near = follow(residual, _start(side, loss, *path(np.zeros(lost.sum()))), path)
         root[:, lost], estimate[lost] = newton(residual, near, [values[lost] for values in setting], 40)
         doubt = doubt_about(root, estimate)
-    named = {"delta": setting[0], "eps" if loss == "adversarial" else "penalty": setting[1], "sigma": setting[2]}
-    check_residual(ARRAYS, doubt, _TOLERANCE, "the general solver", **named)
-    return np.exp(root[0]), np.exp(root[1]), *equations(root, *setting)[1:]
+    return np.exp(root[0]), np.exp(root[1]), *equations(root, *setting)[1:], doubt
 
 
 def _start(side: ParameterSide, loss: str, delta: Array, strength: Array, sigma: Array, signal: Array) -> Array:

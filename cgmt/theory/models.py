@@ -15,6 +15,7 @@ from cgmt.theory.phases import named
 from cgmt.theory.ridge_side import RidgeSide
 
 MAX_WORK = 10**9
+LEAST_MAGNITUDE = 1e-20
 _DESCRIBED_ENTRIES = 1 << 18
 
 
@@ -22,21 +23,25 @@ def side_of(groups: Groups, attack: str) -> RidgeSide | LassoSide:
     return RidgeSide(groups) if attack == "l2" else LassoSide(groups)
 
 
-def state_of(groups: Groups, loss: str, attack: str, *setting: Real) -> general.State:
+def state_of(groups: Groups, loss: str, attack: str, *setting: Real, strict: bool = True) -> general.State:
     """The flat state at checked (δ, strength, σ, V)."""
     flat = [np.ravel(values) for values in setting]
     check_size("delta and eps", len(flat[0]), MAX_WORK // max(len(groups.share), 100))
     for name, values in zip(
         ("delta", "eps" if loss == "adversarial" else "penalty", "sigma", "signal"), flat, strict=True
     ):
-        if (outside := values[(values > 0) & np.isfinite(values) & (np.abs(np.log10(values + 1e-300)) > 20)]).size:
+        ordinary = values[(values > 0) & np.isfinite(values)]
+        if (outside := ordinary[(ordinary < LEAST_MAGNITUDE) | (ordinary > 1 / LEAST_MAGNITUDE)]).size:
             raise ArgumentError(name, f"must be 0 or from 1e-20 to 1e20 for this model, got {outside[0]:g}")
-    return general.solve(side_of(groups, attack), loss, *flat)
+    delta, strength, sigma, signal = flat
+    return general.solve(side_of(groups, attack), loss, delta, strength, sigma, signal, strict)
 
 
-def limiting_risks(groups: Groups, loss: str, attack: str, test_attack: str, *setting: Real) -> dict[str, Any]:
-    """The output fields of a `Prediction`, at checked (δ, strength, σ, V, ε_test)."""
-    state, side = state_of(groups, loss, attack, *setting[:4]), side_of(groups, attack)
+def limiting_risks(
+    groups: Groups, loss: str, attack: str, test_attack: str, *setting: Real, strict: bool = True
+) -> dict[str, Any]:
+    """The output fields of a `Prediction`, at checked (δ, strength, σ, V, ε_test). `strict` is `general.solve`'s."""
+    state, side = state_of(groups, loss, attack, *setting[:4], strict=strict), side_of(groups, attack)
     sigma, signal, eps_test = (np.ravel(values) for values in setting[2:])
     batch = max(_DESCRIBED_ENTRIES // len(groups.share), 1)
     with np.errstate(all="ignore"):

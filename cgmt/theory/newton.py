@@ -18,21 +18,30 @@ _CONVERGED = 1e-11
 
 
 def newton(
-    residual: Residual, start: Array, setting: Sequence[Array], steps: int, goal: float = _CONVERGED
+    residual: Residual,
+    start: Array,
+    setting: Sequence[Array],
+    steps: int,
+    goal: float = _CONVERGED,
+    rough_steps: int = 10,
 ) -> tuple[Array, Array]:
-    """The best point found for each system, and an estimate of its error."""
+    """The best point found for each system, and an estimate of its error.
+
+    The first `rough_steps` use forward differences. A system that lasts longer is ill-conditioned, and gets
+    central ones.
+    """
     size, count = start.shape
     roots, errors = start.copy(), np.full(count, np.inf)
     x, pending, identity = start, np.arange(count), np.eye(size)
     last_size, last_step = np.full(count, np.inf), np.zeros_like(start)
     for number in range(steps):
-        # The few systems that last long are ill-conditioned, and get central differences.
-        offsets = 1e-7 * identity if number < 10 else 1e-5 * np.vstack([identity, -identity])
+        is_rough = number < rough_steps
+        offsets = 1e-7 * identity if is_rough else 1e-5 * np.vstack([identity, -identity])
         points = x[:, None] + np.vstack([np.zeros(size), offsets]).T[:, :, None]
         values = residual(points.reshape(size, -1), *(np.tile(each, len(offsets) + 1) for each in setting))
         values = values.reshape(points.shape)
         here, ahead = values[:, 0], values[:, 1 : size + 1]
-        jacobian = (ahead - here[:, None]) / 1e-7 if number < 10 else (ahead - values[:, size + 1 :]) / 2e-5
+        jacobian = (ahead - here[:, None]) / 1e-7 if is_rough else (ahead - values[:, size + 1 :]) / 2e-5
         residual_size = np.abs(here).max(axis=0)
         overshot = ~np.isfinite(values.sum(axis=(0, 1))) | (residual_size > np.maximum(1.2 * last_size, 1e-2))
 
@@ -66,7 +75,7 @@ def follow(residual: Residual, start: Array, setting_at: Callable[[Array], Seque
             break
         ahead = np.minimum(share + stride, 1)
         guess = (x + trend * (ahead - share))[:, moving]
-        found, errors = newton(residual, guess, [each[moving] for each in setting_at(ahead)], 6, 1e-4)
+        found, errors = newton(residual, guess, [each[moving] for each in setting_at(ahead)], 6, 1e-4, rough_steps=0)
         good = moving[errors <= 1e-4]
         trend[:, good] = (found[:, errors <= 1e-4] - x[:, good]) / (ahead - share)[good]
         x[:, good], share[good] = found[:, errors <= 1e-4], ahead[good]

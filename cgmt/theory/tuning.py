@@ -1,6 +1,7 @@
 """The best training radius, and the best penalty of an ordinary estimator."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,21 @@ from numpy.typing import ArrayLike
 
 from cgmt.model.arguments import Array, Real, broadcast, check_size, one_of, real_array
 from cgmt.model.attacks import BASELINES
+from cgmt.model.errors import ConvergenceError
 from cgmt.model.populations import Model, groups_of
 from cgmt.model.results import Result, plain
 from cgmt.theory import general
-from cgmt.theory.models import side_of
-from cgmt.theory.predict import Prediction, predict, predict_baseline
+from cgmt.theory.models import LEAST_MAGNITUDE, limiting_risks, side_of
+from cgmt.theory.predict import Prediction, checked_test_attack, predict, predict_baseline
 from cgmt.theory.search import minimise, shares_of_range
 
 MAX_TUNED_POINTS = 100_000
 # A gain over predicting zero below this share is no gain.
 _NEGLIGIBLE = 1e-7
+# Stands for an infinite risk, and can be subtracted from itself.
+_HUGE = 1e300
+# Ridge never reaches zero, and with much noise its best penalty is large, so this grid is dense towards 1 too.
+_RIDGE_SHARES = np.concatenate([shares_of_range()[:-1], 1 - np.geomspace(0.02, 1e-9, 18), [1]])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,9 +58,9 @@ def best_radius(
     largest = silencing_strength("adversarial", attack, ratio, common["sigma"], common["signal"], model)
 
     def cost(eps: Array) -> Array:
-        return _cost(predict(ratio[..., None], eps, **_columns(common), **kind), weight[..., None])
+        return _cost("adversarial", ratio, eps, weight, common, kind)
 
-    eps = minimise(cost, largest[..., None] * shares_of_range())
+    eps = _in_range(minimise(cost, largest[..., None] * shares_of_range()))
     is_useless = cost(eps[..., None])[..., 0] >= (1 - _NEGLIGIBLE) * cost(largest[..., None])[..., 0]
     best = predict(ratio, np.where(is_useless, largest, eps), **common, **kind)
     advice = plain(np.where(is_useless, "predict zero", "train").astype(object))
@@ -76,12 +82,17 @@ def best_penalty(
     ratio, weight, common = _checked(delta, lam, sigma=sigma, signal=signal, eps_test=eps_test)
 
     def cost(penalty: Array) -> Array:
-        return _cost(
-            predict_baseline(estimator, ratio[..., None], penalty, **_columns(common), **kind), weight[..., None]
-        )
+        return _cost(estimator, ratio, penalty, weight, common, kind)
 
-    grid = penalty_grid(estimator, ratio, common["sigma"], common["signal"], kind.get("model"), shares_of_range())
-    return predict_baseline(estimator, ratio, minimise(cost, grid) if grid.any() else 0.0, **common, **kind)
+    shares = _RIDGE_SHARES if estimator == "ridge" else shares_of_range()
+    grid = penalty_grid(estimator, ratio, common["sigma"], common["signal"], kind.get("model"), shares)
+    penalty = minimise(cost, grid) if grid.any() else np.zeros(ratio.shape)
+    if estimator == "ridge" and np.ptp(groups_of(kind.get("model")).power) == 0:
+        # The posterior mean has the least SR. At extreme noise levels the curve is too flat for a search to place it.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            posterior = common["sigma"] ** 2 / (ratio * common["signal"] ** 2)
+        penalty = np.where((weight == 0) & (posterior <= 1 / LEAST_MAGNITUDE), posterior, penalty)
+    return predict_baseline(estimator, ratio, _in_range(penalty), **common, **kind)
 
 
 def penalty_grid(estimator: str, delta: Real, sigma: Real, signal: Real, model: Model | None, shares: Array) -> Array:
@@ -110,12 +121,31 @@ def _checked(delta: ArrayLike, lam: ArrayLike, **common: ArrayLike) -> tuple[Arr
     return ratio, np.asarray(1 / (1 + weight)), dict(zip(common, rest, strict=True))
 
 
-def _columns(common: dict[str, Any]) -> dict[str, Any]:
-    return {name: values[..., None] for name, values in common.items()}
+def _in_range(strengths: Array) -> Array:
+    """A search that closes in on zero gets there once it passes the least magnitude that the solvers take."""
+    return np.where(strengths < LEAST_MAGNITUDE, 0.0, strengths)
 
 
-def _cost(risks: Prediction, weight: Array) -> Array:
-    is_finite = risks.sr < np.inf
-    sr, ar = np.where(is_finite, risks.sr, 1e300), np.where(is_finite, risks.ar, 1e300)
-    cost: Array = sr + weight * (ar - sr)
+def _cost(
+    estimator: str, delta: Array, strengths: Array, weight: Array, common: dict[str, Any], kind: dict[str, Any]
+) -> Array:
+    """The weighted risk at each setting's row of radii or penalties, and NaN where the equations are not solved."""
+    delta, weight = delta[..., None], weight[..., None]
+    strengths = _in_range(strengths)
+    scales = {name: values[..., None] for name, values in common.items()}
+    risks_at = predict if estimator == "adversarial" else partial(predict_baseline, estimator)
+    try:
+        risks = risks_at(delta, strengths, **scales, **kind)
+        sr, ar = risks.sr, risks.ar
+    except ConvergenceError:
+        # The user did not ask for these points, and most of them are far from the best.
+        test_attack = checked_test_attack(kind.get("attack", "l2"), kind.get("test_attack"))
+        loss, attack = BASELINES.get(estimator) or (estimator, kind["attack"])
+        setting = np.broadcast_arrays(delta, strengths, scales["sigma"], scales["signal"], scales["eps_test"])
+        found = limiting_risks(groups_of(kind.get("model")), loss, attack, test_attack, *setting, strict=False)
+        sr, ar = found["sr"], found["ar"]
+    is_infinite = sr == np.inf
+    sr, ar = np.where(is_infinite, _HUGE, sr), np.where(is_infinite, _HUGE, ar)
+    with np.errstate(invalid="ignore"):
+        cost: Array = sr + weight * (ar - sr)
     return cost

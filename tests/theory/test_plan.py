@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import cgmt
+from cgmt.theory.search import minimise
 from oracles import gaussian_data
 
 
@@ -47,3 +48,47 @@ def test_predicted_interpolation_threshold(attack, scale):
         [cgmt.thresholds(*gaussian_data(60, 200, seed), attack=attack).interpolation for seed in range(40)]
     )
     assert cgmt.predict_threshold(0.3, 60, attack=attack) == pytest.approx(measured * scale, rel=0.08)
+
+
+@pytest.mark.parametrize("sigma", [1e-6, 1, 10, 1000])
+def test_the_best_ridge_penalty_at_any_noise_level(sigma):
+    assert cgmt.plan(2, sigma=sigma, lam=np.inf).ridge_penalty == pytest.approx(sigma**2 / 2, rel=1e-12)
+
+
+@pytest.mark.parametrize("sigma", [1e-4, 10, 100])
+def test_the_search_finds_that_penalty_too(sigma):
+    """With no attack at test time AR is SR, but the closed form is not used."""
+    assert cgmt.best_penalty("ridge", 2, sigma=sigma, eps_test=0).penalty == pytest.approx(sigma**2 / 2, rel=1e-3)
+
+
+def test_a_best_penalty_far_below_the_first_grid_is_found():
+    """With little noise, the Lasso's is in proportion to σ."""
+    options = {"lam": np.inf, "model": cgmt.Sparse(0.1)}
+    tiny, small = (cgmt.best_penalty("lasso", 2, sigma=sigma, **options).penalty / sigma for sigma in (1e-11, 1e-5))
+    assert tiny == pytest.approx(small, rel=1e-3)
+
+
+def test_a_point_of_the_search_that_is_not_solved_costs_no_plan(cli):
+    with pytest.raises(cgmt.ConvergenceError):
+        cgmt.predict(1, 1e-8, sigma=0, attack="linf")
+    rows = cli("plan --delta 0.5,1,2 --sigma 0 --attack linf --format json").records
+    # From δ = 1 on θ₀ is recovered, and AR = (ε_test·E|Z|)².
+    assert [row["ar"] for row in rows] == pytest.approx([0.926548, 0.5 / np.pi, 0.5 / np.pi], abs=1e-6)
+
+
+def test_a_minimum_beside_unsolved_points_is_not_guessed():
+    with pytest.raises(cgmt.ConvergenceError, match=r"near 0\.3"):
+        minimise(lambda x: np.where((x > 0) & (x < 0.3), np.nan, 1 + (x - 0.2) ** 2), np.linspace(0, 1, 101))
+
+
+def test_one_plan_that_fails_keeps_the_others(cli, monkeypatch):
+    plan = cgmt.plan
+
+    def failing(delta):
+        if delta == 3:
+            raise cgmt.ConvergenceError("it did not converge")
+        return plan(delta)
+
+    monkeypatch.setattr(cgmt, "plan", failing)
+    status, out, err = cli("plan --delta 2,3,4 --format csv")
+    assert (status, out.count("\n"), err) == (1, 3, "Error: no plan for delta = 3: it did not converge\n")

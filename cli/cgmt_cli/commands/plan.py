@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import cgmt
+from cgmt.model.errors import ConvergenceError
 from cgmt_cli import options
 from cgmt_cli.output import show
 
@@ -38,11 +39,20 @@ def plan(output_format: str, **given: Any) -> None:
     axes = [name for name, value in settings.items() if isinstance(value, np.ndarray)]
     points = np.broadcast(*(settings[name] for name in axes), 0)
     check_size(" and ".join(axes), points.size, _MAX_PLANS)
-    plans = [cgmt.plan(**{**settings, **dict(zip(axes, point, strict=False))}) for point in points]
-    if output_format == "table":
+    plans, failures = [], []
+    for point in points:
+        varied = dict(zip(axes, point, strict=False))
+        try:
+            plans.append(cgmt.plan(**{**settings, **varied}))
+        except ConvergenceError as error:  # the other rows are still wanted
+            where = ", ".join(f"{name} = {value:g}" for name, value in varied.items())
+            failures.append(f"no plan for {where}: {error}" if where else str(error))
+    if plans and output_format == "table":
         click.echo("\n\n".join(map(_describe, plans)))
-    else:
+    elif plans:
         show(stack([each.columns() for each in plans]), output_format)
+    if failures:
+        raise ConvergenceError("; ".join(failures))
 
 
 def _describe(plan: Any) -> str:
