@@ -1,5 +1,6 @@
 """Columns of values as an aligned text table, as CSV or as JSON."""
 
+import io
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -11,6 +12,8 @@ from typing import Any, TextIO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from cgmt.model.files import replacing
 
 Columns: TypeAlias = Mapping[str, NDArray[Any]]
 
@@ -77,8 +80,10 @@ def write_csv(columns: Columns, stream: TextIO) -> None:
 
 
 def save_csv(columns: Columns, path: str | PathLike[str]) -> None:
-    with open(path, "w", encoding="utf-8", newline="") as stream:
-        write_csv(columns, stream)
+    with replacing(path) as stream:
+        text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
+        write_csv(columns, text)
+        text.detach()  # flushes, and leaves the closing to `replacing`
 
 
 def _json_text(value: Any) -> str:

@@ -3,6 +3,7 @@
 import io
 from dataclasses import dataclass, field
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -10,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cgmt.model.files import replacing
 from cgmt.model.tables import Columns, records, save_csv
 
 # Okabe and Ito's colour-blind-safe palette. Markers tell the curves apart in grey print too.
@@ -35,9 +37,10 @@ class Plot:
 
     def save(self, path: str | PathLike[str], dpi: int = 200) -> None:
         """Write PNG, PDF or SVG, by the file's extension."""
+        target = Path(path) if Path(path).suffix else Path(path).with_suffix(".png")
         # Journals reject the default Type 3 fonts.
-        with matplotlib.rc_context({"pdf.fonttype": 42}):
-            self.figure.savefig(path, dpi=dpi)
+        with matplotlib.rc_context({"pdf.fonttype": 42}), replacing(target) as stream:
+            self.figure.savefig(stream, format=target.suffix[1:].lower(), dpi=dpi)
 
     def save_data(self, path: str | PathLike[str]) -> None:
         """Write the numbers as CSV."""

@@ -46,7 +46,8 @@ def minimise(curve: Callable[[Array], Array], grid: Array) -> Array:
 
 
 def _least(values: Array) -> np.ndarray:
-    return np.argmin(np.where(np.isnan(values), np.inf, values), axis=-1, keepdims=True)
+    index: np.ndarray = np.argmin(np.where(np.isnan(values), np.inf, values), axis=-1, keepdims=True)
+    return index
 
 
 def _beside(values: Array, index: np.ndarray, side: int) -> Array:
