@@ -12,6 +12,9 @@ from cgmt.model.spectrum import Spectrum
 
 _MAX_BYTES = 10**8
 _HEADERS = (["eigenvalue"], ["eigenvalue", "alignment"], ["alignment", "eigenvalue"])
+# A spreadsheet's error value also starts with "#": #DIV/0!, #N/A, #WERT!, or the ### of a narrow column. It is a
+# whole cell with no lower-case letter, so the line ends after it, or goes on to another cell.
+_ERROR_VALUE = re.compile(r"#[¡¿]?[^\W\d_][^\s,;]*(?=\s*$|\s*[,;]|\s+[-+.#\d])|##+(?=[,;\t])")
 
 
 def read_spectrum(source: str) -> Spectrum:
@@ -29,8 +32,16 @@ def read_spectrum(source: str) -> Spectrum:
         raise ArgumentError("spectrum", f"{source}: {getattr(error, 'problem', error)}") from None
 
 
+def _without_comment(line: str) -> str:
+    start = line.find("#")
+    if start < 0:
+        return line
+    cell = _ERROR_VALUE.match(line, start)
+    return line if cell and cell[0] == cell[0].upper() else line[:start]
+
+
 def _parse(text: str) -> Spectrum:
-    lines = [(row, line.partition("#")[0].replace('"', "").strip()) for row, line in enumerate(text.splitlines(), 1)]
+    lines = [(row, _without_comment(line.replace('"', "")).strip()) for row, line in enumerate(text.splitlines(), 1)]
     lines = [(row, line.strip(",;")) for row, line in lines if line.strip(",; \t")]
     headers = [[key(word).removesuffix("s") for word in re.split(r"[\s,;]+", line)] for _, line in lines[:20]]
     position = next((index for index, words in enumerate(headers) if words in _HEADERS), None)

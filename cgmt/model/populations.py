@@ -5,10 +5,22 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, Real
+from cgmt.model.arguments import Array, Real, finite_array
 from cgmt.model.attacks import length
 from cgmt.model.errors import ArgumentError
+
+# Wide enough for the rounding of a million terms, and too narrow to change a predicted digit that is promised.
+_SUM_TOLERANCE = 1e-10
+
+
+def checked_variances(name: str, values: ArrayLike) -> Array:
+    variances = finite_array(name, values, 1).copy()
+    if (outside := variances[(variances < 1e-30) | (variances > 1e30)]).size:
+        raise ArgumentError(name, f"must be positive, from 1e-30 to 1e30, got {outside[0]:g}")
+    variances.flags.writeable = False
+    return variances
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +35,21 @@ class Groups:
     variance: Array
     power: Array
     is_diagonal: bool = True
+
+    def __post_init__(self) -> None:
+        share, power = (finite_array(name, getattr(self, name), 1).copy() for name in ("share", "power"))
+        checked = {"share": share, "variance": checked_variances("variance", self.variance), "power": power}
+        for name, values in checked.items():
+            if len(values) != len(share):
+                raise ArgumentError(name, f"must have one value per share, {len(share)}, got {len(values)}")
+            if values.min() < 0:
+                raise ArgumentError(name, f"must be at least 0, got {values.min():g}")
+            values.flags.writeable = False
+        if abs(share.sum() - 1) > _SUM_TOLERANCE:
+            raise ArgumentError("share", f"must sum to 1, got {share.sum():.12g}")
+        if abs(share @ power - 1) > _SUM_TOLERANCE:
+            raise ArgumentError("power", f"must have a mean of 1, weighted by share, got {share @ power:.12g}")
+        vars(self).update(checked)
 
     @property
     def null_error(self) -> float:
@@ -70,6 +97,8 @@ def groups_of(model: Model | None, *attacks: str) -> Groups:
     if not isinstance(model, Model):
         raise ArgumentError("model", f"must be a cgmt.Spectrum or a cgmt.Sparse, got {model!r}")
     groups = model.groups()
+    if not isinstance(groups, Groups):
+        raise ArgumentError("model", f"must give a Groups from its groups(), got {type(groups).__name__}")
     if "linf" in attacks and not groups.is_diagonal:
         raise ArgumentError("model", "must have a diagonal covariance for linf attacks and l1 estimators; ar1 has not")
     return groups

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, scalar
+from cgmt.model.arguments import Array, check_size, scalar
 from cgmt.model.errors import ArgumentError
-from cgmt.model.populations import Groups
-from cgmt.model.spectrum import checked_variances
+from cgmt.model.populations import Groups, checked_variances
+from cgmt.model.spectrum import MAX_EIGENVALUES
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -25,6 +25,7 @@ class Sparse:
         if not 1e-12 <= scalar("fraction", fraction) <= 1:
             raise ArgumentError("fraction", f"must be from 1e-12 to 1, got {fraction:g}")
         checked = checked_variances("variances", [1.0] if variances is None else variances)
+        check_size("variances", len(checked), MAX_EIGENVALUES)
         vars(self).update(fraction=float(fraction), variances=checked)
 
     def groups(self) -> Groups:

@@ -8,19 +8,10 @@ from numpy.typing import ArrayLike
 
 from cgmt.model.arguments import Array, check_size, finite_array, scalar, whole_number
 from cgmt.model.errors import ArgumentError
-from cgmt.model.populations import Groups
+from cgmt.model.populations import Groups, checked_variances
 
 MAX_EIGENVALUES = 1_000_000
 NAMED_SIZE = 100
-
-
-def checked_variances(name: str, values: ArrayLike) -> Array:
-    variances = finite_array(name, values, 1).copy()
-    check_size(name, len(variances), MAX_EIGENVALUES)
-    if (outside := variances[(variances < 1e-30) | (variances > 1e30)]).size:
-        raise ArgumentError(name, f"must be positive, from 1e-30 to 1e30, got {outside[0]:g}")
-    variances.flags.writeable = False
-    return variances
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -37,6 +28,7 @@ class Spectrum:
 
     def __init__(self, eigenvalues: ArrayLike, alignment: ArrayLike | None = None, *, is_diagonal: bool = True) -> None:
         values = checked_variances("eigenvalues", eigenvalues)
+        check_size("eigenvalues", len(values), MAX_EIGENVALUES)
         weights = np.ones(len(values)) if alignment is None else finite_array("alignment", alignment, 1)
         if len(weights) != len(values):
             raise ArgumentError("alignment", f"must have one value per eigenvalue, {len(values)}, got {len(weights)}")

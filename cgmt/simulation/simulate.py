@@ -69,6 +69,9 @@ class TrialError(ConvergenceError):
         super().__init__(message)
         self.result = result
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.result), vars(self)
+
 
 def simulate(
     delta: ArrayLike,
@@ -140,8 +143,10 @@ def simulate(
 def _strength(estimator: str, eps: ArrayLike | None, penalty: ArrayLike | None) -> tuple[str, ArrayLike]:
     """The name and value of the one that this estimator takes."""
     if one_of("estimator", estimator, ("adversarial", *BASELINES)) == "adversarial":
-        if eps is None or penalty is not None:
-            raise ArgumentError("eps", "is needed for adversarial training, which takes no penalty")
+        if penalty is not None:
+            raise ArgumentError("penalty", "is for an ordinary estimator: leave it out, or name an estimator")
+        if eps is None:
+            raise ArgumentError("eps", "is needed for adversarial training")
         return "eps", eps
     if eps is not None:
         raise ArgumentError("eps", f"is for adversarial training, and {estimator} takes a penalty")

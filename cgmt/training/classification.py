@@ -30,11 +30,14 @@ class SeparableError(ValueError):
     """The loss has no minimiser. `fit` classifies every training row correctly under the attack."""
 
     def __init__(self, fit: ClassifierFit) -> None:
-        super().__init__(
-            f"the classes are separable even under an attack of radius {fit.eps:.6g}, so the loss has no "
-            f"minimiser and the coefficients would grow for ever; use a larger eps, below {fit.zero:.6g}"
-        )
+        super().__init__(fit)
         self.fit = fit
+
+    def __str__(self) -> str:
+        return (
+            f"the classes are separable even under an attack of radius {self.fit.eps:.6g}, so the loss has no "
+            f"minimiser and the coefficients would grow for ever; use a larger eps, below {self.fit.zero:.6g}"
+        )
 
 
 def train_classifier(

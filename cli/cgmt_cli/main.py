@@ -1,5 +1,6 @@
 """The entry point: it runs a command, and turns each way of ending into one line and an exit status."""
 
+import io
 import os
 import shlex
 import sys
@@ -43,8 +44,12 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # On Windows, redirected output has a code page that lacks most letters. Saved files are UTF-8 too.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
-        cli.main(arguments, prog_name="cgmt", standalone_mode=False)
+        # A pattern such as --drop 'id*' names columns, and click on Windows would match it against files.
+        cli.main(arguments, prog_name="cgmt", standalone_mode=False, windows_expand_args=False)
         sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)

@@ -1,6 +1,5 @@
 """Options that mean the same in every command."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,6 +8,7 @@ import click
 
 import cgmt
 from cgmt.model.errors import ArgumentError
+from cgmt.model.files import check_writable
 from cgmt_cli.grids import FORMS, NUMBERS, as_grid
 
 Decorator: TypeAlias = Callable[[Any], Any]
@@ -127,8 +127,10 @@ def settings(options: dict[str, Any], *, keep_p: bool = False, needs_delta: bool
         is_ordinary = grid.get("estimator", "adversarial") != "adversarial"
         if is_ordinary and "eps" in grid:
             raise click.UsageError(f"{grid['estimator']} takes --penalty, not --eps")
-        if not is_ordinary and ("eps" not in grid or "penalty" in grid):
-            raise click.UsageError("adversarial training needs --eps; --penalty is for another --estimator")
+        if not is_ordinary and "penalty" in grid:
+            raise click.UsageError("--penalty is for an ordinary estimator: leave it out, or name an --estimator")
+        if not is_ordinary and "eps" not in grid:
+            raise click.UsageError("adversarial training needs --eps")
     if "n" in grid:
         if "delta" in grid or "p" not in grid:
             raise click.UsageError("--n goes with --p, in place of --delta")
@@ -174,10 +176,7 @@ class OutputFile(click.ParamType):  # type: ignore[type-arg, unused-ignore]
         if self.suffixes and path.suffix.lower() not in self.suffixes:
             self.fail(f"{value} must end in {' or '.join(self.suffixes)}", param, ctx)
         try:
-            existed = os.path.lexists(path)
-            path.open("a").close()
-            if not existed:
-                path.unlink()
+            check_writable(path)
         except OSError as error:
             self.fail(f"cannot write {value}: {error.strerror}", param, ctx)
         return path

@@ -3,10 +3,13 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import click
 import pytest
 
 import cgmt
+from cgmt_cli.main import main
 from oracles import COMMAND
 
 
@@ -102,3 +105,23 @@ def test_models_estimators_and_plans(cli):
     assert all(text in cli("plan --delta 2").out for text in ("eps = 1.038", "1.969264", "1.953364"))
     assert "predict zero" in cli("plan --delta 0.5").out
     assert [row["advice"] for row in cli("plan --delta 0.5,10 --format json").records] == ["predict zero", "train"]
+
+
+def test_a_penalty_beside_a_radius_is_the_fault_that_is_named(cli):
+    assert cli("predict --delta 2 --eps 0.5 --penalty 0.1").err.startswith("Error: --penalty is for an ordinary")
+    assert cli("predict --delta 2").err == "Error: adversarial training needs --eps\n"
+
+
+def test_any_name_survives_a_windows_code_page(tmp_path):
+    (tmp_path / "data.csv").write_text("δ13C,y\n1,2\n2,3\n3,5\n4,5\n", encoding="utf-8")
+    environment = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    line = "fit data.csv --target y --format csv"
+    done = subprocess.run([*COMMAND, *line.split()], check=True, cwd=tmp_path, env=environment, capture_output=True)
+    assert "δ13C," in done.stdout.decode("utf-8")
+
+
+def test_windows_does_not_match_a_column_pattern_against_files(cli, monkeypatch):
+    Path("ideas.csv").write_text("id1,x,y\na,1,2\nb,2,3\nc,3,5\nd,4,5\n")
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**{**vars(os), "name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["cgmt", "fit", "ideas.csv", "--target", "y", "--drop", "id*"])
+    assert main() == 0

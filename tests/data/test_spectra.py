@@ -32,6 +32,17 @@ def test_faults(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#N/A", '"#VALUE!"', "#NAME?", "#¡DIV/0!", "#ДЕЛ/0!", "#NV"])
+@pytest.mark.parametrize("layout", ["eigenvalue,alignment\n2,0.1\n{},0.8\n", "2\n1\n{}\n3", "2 1\n3 1\n{}\t1"])
+def test_a_spreadsheet_s_error_value_is_no_comment(read, layout, cell):
+    with pytest.raises(ValueError, match="row 3"):
+        read(layout.format(cell))
+
+
+def test_comments_of_any_style_stay_comments(read):
+    assert read("#####\n#note\n#PCA of the trial\n# N/A\n4 # largest\n1\n").eigenvalues.tolist() == [4, 1]
+
+
 @pytest.mark.parametrize("name", ["power:1.5", "ar1:0.9"])
 def test_named_spectra(name):
     values = cgmt.read_spectrum(name).eigenvalues

@@ -1,9 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import integrate, stats
 
 import cgmt
-from cgmt.model.populations import ISOTROPIC
+from cgmt.model.populations import ISOTROPIC, Groups, groups_of
 from cgmt.theory.lasso_side import LassoSide
 from cgmt.theory.models import limiting_risks
 from oracles import floats, reference
@@ -121,7 +123,6 @@ def test_each_ordinary_estimator_agrees_with_training(estimator, penalty):
 @pytest.mark.parametrize("name", MODELS)
 def test_random_settings_agree_with_training(name):
     """At p = 20,000, or at p = 1000 where the fit nearly interpolates."""
-    from cgmt.model.populations import groups_of
     from cgmt.theory.models import side_of, state_of
 
     options, rng = MODELS[name], np.random.default_rng(list(name.encode()))
@@ -139,6 +140,14 @@ def test_random_settings_agree_with_training(name):
         (lambda: cgmt.Spectrum([1, 0]), "eigenvalues must be positive"),
         (lambda: cgmt.Spectrum([1, 2], [1]), "one value per eigenvalue"),
         (lambda: cgmt.Sparse(0), "fraction must"),
+        (lambda: Groups([1, 9], [1, 1], [1, 1]), "share must sum to 1, got 10"),
+        (lambda: Groups([2, -1], [1, 1], [1, 1]), "share must be at least 0"),
+        (lambda: Groups([0.1, 0.9], [1, 1], [9, 1]), "power must have a mean of 1"),
+        (lambda: Groups([0.1, 0.9], [1, 0], [1, 1]), "variance must be positive"),
+        (lambda: Groups([0.1, 0.9], [1], [1, 1]), "variance must have one value per share"),
+        (lambda: Groups([0.1, 0.9], [1, 1], [np.nan, 1]), "power must be finite"),
+        (lambda: cgmt.predict(2, 1, model=SimpleNamespace(groups=tuple)), "model must give a Groups"),
+        (lambda: cgmt.simulate(2, 1, penalty=1), "^penalty is for an ordinary estimator"),
         (lambda: cgmt.predict(2, 1, attack="linf", model=cgmt.Spectrum.ar1(0.5)), "diagonal"),
         (lambda: cgmt.predict(2, 1, attack="linf", digits=20), "digits is only for"),
         (lambda: cgmt.predict(2, 1, model="sparse"), "model must be"),
