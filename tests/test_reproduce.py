@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
 
 import cgmt
-from cgmt.reproduce import pivotal
+from cgmt.reproduce import data_models, pivotal
 from cgmt.reproduce.names import FIGURES
+from oracles import solved
 
 
 def numbers(name, **options):
@@ -69,6 +71,17 @@ def test_training_error_drops_to_zero_at_the_threshold():
     assert (table["median"] > 1e-13)[~is_adversarial & (table.model != "projection")].all()
     covered = table[table.theory > 0.3]
     assert np.median(covered["median"] / covered.theory) == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.parametrize(("attack", "name"), [("l2", "ridge"), ("linf", "lasso")])
+def test_the_penalties_of_figure_4_are_the_paper_s(attack, name):
+    """It minimises the mean squared error plus λ‖θ‖₂² or λ‖θ‖₁."""
+    sample, coef = cgmt.generate("isotropic", n=20, p=60, n_test=5000, seed=1), cp.Variable(60)
+    error = cp.sum_squares(sample.y - sample.X @ coef) / 20
+    solved(cp.Problem(cp.Minimize(error + 0.1 * (cp.sum_squares(coef) if name == "ridge" else cp.norm1(coef)))))
+    # Seven strengths run from 10 down to 1e-5, so the third is 0.1.
+    measured = data_models._error_experiment("isotropic", attack, 20, 60, 7, seed=1)[f"{name} train"][2]
+    assert measured == pytest.approx(error.value, rel=1e-5)
 
 
 def test_one_sample_flips_at_radius_1():

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -29,12 +30,14 @@ class Groups:
 
     The shares sum to 1, and so does share·power. The coordinates are those in which the covariance is
     diagonal; `is_diagonal` says whether they are the features themselves, as an ℓ∞ attack needs.
+    `formula` names values that were computed, whose last digits differ from one machine to another.
     """
 
     share: Array
     variance: Array
     power: Array
     is_diagonal: bool = True
+    formula: str | None = None
 
     def __post_init__(self) -> None:
         share, power = (finite_array(name, getattr(self, name), 1).copy() for name in ("share", "power"))
@@ -61,7 +64,11 @@ class Groups:
         return bool(np.all(self.variance == 1))
 
     def digest(self) -> str:
-        """Identifies the model in a store. Twelve digits are the same on any platform."""
+        """Identifies the model in a store."""
+        return self.formula or self.digest_of_values
+
+    @cached_property
+    def digest_of_values(self) -> str:
         text = " ".join(f"{value:.11e}" for value in np.concatenate([self.share, self.variance, self.power]))
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 

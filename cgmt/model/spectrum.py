@@ -25,6 +25,7 @@ class Spectrum:
     eigenvalues: Array
     alignment: Array
     is_diagonal: bool
+    formula: str | None
 
     def __init__(self, eigenvalues: ArrayLike, alignment: ArrayLike | None = None, *, is_diagonal: bool = True) -> None:
         values = checked_variances("eigenvalues", eigenvalues)
@@ -36,13 +37,13 @@ class Spectrum:
             raise ArgumentError("alignment", f"must be at least 0 and not all 0, got {weights.min():g}")
         weights = weights / weights.sum()
         weights.flags.writeable = False
-        vars(self).update(eigenvalues=values, alignment=weights, is_diagonal=is_diagonal)
+        vars(self).update(eigenvalues=values, alignment=weights, is_diagonal=is_diagonal, formula=None)
 
     @classmethod
     def power(cls, exponent: float, size: int = NAMED_SIZE) -> Self:
         """Eigenvalues in proportion to 1, 2^−exponent, ..., size^−exponent, with mean 1."""
         values = np.arange(1.0, whole_number("size", size, 1, MAX_EIGENVALUES) + 1) ** -scalar("exponent", exponent)
-        return cls(values / values.mean())
+        return cls(values / values.mean())._named(f"power:{float(exponent)!r}")
 
     @classmethod
     def ar1(cls, rho: float, size: int = NAMED_SIZE) -> Self:
@@ -50,8 +51,13 @@ class Spectrum:
         if not -1 < rho < 1:
             raise ArgumentError("rho", f"must be between -1 and 1, got {rho:g}")
         index = np.arange(whole_number("size", size, 1, 5000))
-        return cls(np.linalg.eigvalsh(rho ** np.abs(index[:, None] - index))[::-1], is_diagonal=False)
+        values = np.linalg.eigvalsh(rho ** np.abs(index[:, None] - index))[::-1]
+        return cls(values, is_diagonal=False)._named(f"ar1:{float(rho)!r}")
+
+    def _named(self, formula: str) -> Self:
+        vars(self).update(formula=f"{formula}:{len(self.eigenvalues)}")
+        return self
 
     def groups(self) -> Groups:
         size = len(self.eigenvalues)
-        return Groups(np.full(size, 1 / size), self.eigenvalues, size * self.alignment, self.is_diagonal)
+        return Groups(np.full(size, 1 / size), self.eigenvalues, size * self.alignment, self.is_diagonal, self.formula)

@@ -24,6 +24,8 @@ from cgmt.training.path import train_path
 
 _SYMBOL = {"l2": r"$\ell_2$", "linf": r"$\ell_\infty$"}
 _PARTNER = {"l2": "ridge", "linf": "lasso"}
+# The paper adds λ‖θ‖₂² or λ‖θ‖₁ to the mean squared error. `train_baseline` halves that error, and ridge's penalty.
+_PENALTY_PER_LAMBDA = {"adversarial": 1.0, "ridge": 1.0, "lasso": 0.5}
 # Smaller errors are the solvers' tolerance, and are drawn at this floor.
 _ZERO_ERROR = 1e-14
 
@@ -102,10 +104,9 @@ def _error_experiment(model: str, attack: str, n: int, p: int, count: int, seed:
         root = math.sqrt(X.shape[1])
         X, X_test, adversarial = X @ sample.S.T / root, X_test @ sample.S.T / root, adversarial * root
     results: dict[str, Any] = {"threshold": threshold}
-    for name, coef in (
-        ("adversarial", adversarial),
-        (_PARTNER[attack], train_baseline(_PARTNER[attack], X, sample.y, strengths).coef),
-    ):
+    partner = _PARTNER[attack]
+    ordinary = train_baseline(partner, X, sample.y, strengths * _PENALTY_PER_LAMBDA[partner]).coef
+    for name, coef in (("adversarial", adversarial), (partner, ordinary)):
         for part, rows, target in (("train", X, sample.y), ("test", X_test, sample.y_test)):
             results[f"{name} {part}"] = np.mean((target - coef @ rows.T) ** 2, axis=1).tolist()
     return results
@@ -115,7 +116,8 @@ def _predicted_error(
     part: str, name: str, attack: str, n: int, p: int, strengths: Array, population: dict[str, Any]
 ) -> Array:
     loss, literal = BASELINES[name][0] if name in BASELINES else name, math.sqrt(p) if attack == "linf" else 1
-    setting = np.broadcast_arrays(n / p, strengths * literal, population["sigma"], population["signal"])
+    penalties = strengths * _PENALTY_PER_LAMBDA[name] * literal
+    setting = np.broadcast_arrays(n / p, penalties, population["sigma"], population["signal"])
     state = state_of(groups_of(population["model"]), loss, attack, *setting)
     return state.training_error if part == "train" else population["sigma"] ** 2 + state.error
 

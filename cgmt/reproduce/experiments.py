@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 
 from cgmt.model.arguments import Array
 from cgmt.plots.canvas import dots
-from cgmt.simulation import workers
+from cgmt.simulation import cluster, workers
 from cgmt.simulation.runner import Progress, StorePath
 from cgmt.simulation.store import open_store
 
-# Raise this with any change to an experiment, so that stored results are not reused.
-EXPERIMENT_VERSION = 1
+# Raise an experiment's version with any change to it, so that its stored results are not reused.
+EXPERIMENT_VERSIONS = {"threshold": 1, "errors": 2, "genotypes": 1, "pivotal": 1}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Run:
         self, name: str, experiment: Callable[..., Any], cases: Sequence[dict[str, Any]], draws: int
     ) -> list[list[Any]]:
         """experiment(**case, seed=...) for each case and draw. Cases and results are what JSON can hold."""
-        keys = [{"experiment": name, "version": EXPERIMENT_VERSION, "seed": self.seed, **case} for case in cases]
+        keys = [{"experiment": name, "version": EXPERIMENT_VERSIONS[name], "seed": self.seed, **case} for case in cases]
         with open_store(self.store) as store, ExitStack() as stack:
             done = [store.load(key, draws) if store else {} for key in keys]
             missing = [(index, draw) for draw in range(draws) for index in range(len(cases)) if draw not in done[index]]
@@ -45,7 +45,7 @@ class Run:
                 self.progress(sum(map(len, done)), draws * len(cases))
             call = partial(_call, experiment, cases, self.seed)
             if self.scheduler and missing:
-                finished = workers.map_on_cluster(stack.enter_context(workers.connect(self.scheduler)), call, missing)
+                finished = cluster.map_on_cluster(stack.enter_context(cluster.connect(self.scheduler)), call, missing)
             else:
                 finished = workers.map_locally(call, missing, (self.jobs or workers.cores()) if missing else 1)
             for (index, draw), value in stack.enter_context(closing(finished)):

@@ -3,23 +3,18 @@
 from bisect import bisect
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 import psutil
 
 from cgmt.model.errors import ArgumentError
-from cgmt.simulation import cost
+from cgmt.simulation import cgroups, cost
 from cgmt.simulation.setting import Setting
 
 _WORKER_BYTES = 1e8
-# Containers and batch systems cap memory below what the machine has.
-_CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def available_bytes() -> float:
-    free = float(psutil.virtual_memory().available)
-    limit = _CGROUP_LIMIT.read_text().strip() if _CGROUP_LIMIT.exists() else ""
-    return 0.85 * (min(free, int(limit)) if limit.isdigit() else free)
+    return 0.85 * min(float(psutil.virtual_memory().available), cgroups.spare_bytes())
 
 
 def jobs_that_fit(settings: Collection[Setting], jobs: int, budget: float) -> int:

@@ -8,7 +8,7 @@ from functools import partial
 from os import PathLike
 from typing import TypeAlias
 
-from cgmt.simulation import cost, workers
+from cgmt.simulation import cluster, cost, workers
 from cgmt.simulation.memory import available_bytes, jobs_that_fit
 from cgmt.simulation.setting import Measurement, Outcome, Setting, Task
 from cgmt.simulation.store import open_store
@@ -35,8 +35,9 @@ def run(
     with open_store(store_path) as store:
         if store:
             for setting in done:
-                stored = store.load(setting.key(), trials)
-                done[setting].update({trial: Measurement(**values) for trial, values in stored.items()})
+                for key in setting.known_keys():
+                    stored = store.load(key, trials)
+                    done[setting].update({trial: Measurement(**values) for trial, values in stored.items()})
         count, total = sum(map(len, done.values())), trials * len(done)
         if progress:
             progress(count, total)
@@ -92,8 +93,8 @@ def _locally(tasks: list[Task], jobs: int | None) -> Generator[tuple[Task, list[
 
 
 def _on_cluster(tasks: list[Task], scheduler: str) -> Generator[tuple[Task, list[Outcome]], None, None]:
-    with workers.connect(scheduler) as client:
+    with cluster.connect(scheduler) as client:
         # Dask pauses a worker at 80% of its limit.
-        budget = 0.75 * workers.bytes_per_thread(client)
+        budget = 0.75 * cluster.bytes_per_thread(client)
         jobs_that_fit(_settings_of(tasks), 1, budget)
-        yield from workers.map_on_cluster(client, partial(run_task, memory=budget), tasks)
+        yield from cluster.map_on_cluster(client, partial(run_task, memory=budget), tasks)

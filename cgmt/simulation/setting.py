@@ -44,6 +44,11 @@ class Setting:
     def key(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
+    def known_keys(self) -> list[dict[str, Any]]:
+        """All that its trials may be stored under: a model with a formula is also known by its values."""
+        models = dict.fromkeys([self.groups.digest_of_values, self.model])
+        return [{**self.key(), "model": model} for model in models]
+
     def __str__(self) -> str:
         scales = f"sigma={self.sigma:g}, signal={self.signal:g}"
         strength = "eps" if self.estimator == "adversarial" else "penalty"

@@ -104,9 +104,9 @@ def simulate(
     "student-t".
 
     A trial depends on its setting, `seed` and its number alone, so any number of `jobs` (default:
-    all cores) or a Dask `scheduler` gives the same result. `store` is a file that keeps finished
-    trials for later calls. `progress` is called with the number of fits done and the number in all.
-    If a trial fails, the rest still run, and a `TrialError` carries their result.
+    all cores) gives the same result, as does a Dask `scheduler` on alike machines. `store` is a file
+    that keeps finished trials for later calls. `progress` is called with the number of fits done and
+    the number in all. If a trial fails, the rest still run, and a `TrialError` carries their result.
     """
     trials = whole_number("trials", trials, 1)
     jobs = None if jobs is None else whole_number("jobs", jobs, 1, 1024)

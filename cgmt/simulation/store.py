@@ -1,20 +1,31 @@
-"""Finished trials, in an SQLite file. docs/simulation.md describes the format."""
+"""Finished trials, in an SQLite file. docs/simulation.md describes the format.
+
+Only SQLite may open the file. On POSIX, closing any other descriptor of it drops all the locks that
+the process holds on it, and two writers then damage it.
+"""
 
 import json
+import random
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from cgmt.model.errors import ArgumentError
 
 FORMAT_VERSION = 1
-_APPLICATION_ID = b"cgmt"
+_APPLICATION_ID = int.from_bytes(b"cgmt")
 _SCHEMA = """CREATE TABLE trials (
     setting TEXT NOT NULL, trial INTEGER NOT NULL, measurement TEXT NOT NULL, PRIMARY KEY (setting, trial)
 ) WITHOUT ROWID"""
+# Python cannot see Ctrl-C while SQLite waits for a lock, so a long wait is made of short ones.
+_ATTEMPT_SECONDS = 0.1
+_PATIENCE_SECONDS = 120
+
+Value = TypeVar("Value")
 
 
 class Store:
@@ -23,14 +34,18 @@ class Store:
 
     def load(self, setting: Mapping[str, Any], trials: int) -> dict[int, Any]:
         query = "SELECT trial, measurement FROM trials WHERE setting = ? AND trial < ?"
-        return {trial: json.loads(text) for trial, text in self._connection.execute(query, (_text(setting), trials))}
+        rows = _once_unlocked(lambda: self._connection.execute(query, (_text(setting), trials)).fetchall())
+        return {trial: json.loads(text) for trial, text in rows}
 
     def save(self, rows: Iterable[tuple[Mapping[str, Any], int, Any]]) -> None:
         """Commit all the rows or none. A trial that another run has saved meanwhile stays as it is."""
         texts = [(_text(setting), trial, _text(measurement)) for setting, trial, measurement in rows]
-        with self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
-            self._connection.executemany("INSERT OR IGNORE INTO trials VALUES (?, ?, ?)", texts)
+
+        def insert() -> None:
+            with _writing(self._connection):
+                self._connection.executemany("INSERT OR IGNORE INTO trials VALUES (?, ?, ?)", texts)
+
+        _once_unlocked(insert)
 
 
 @contextmanager
@@ -51,30 +66,73 @@ def open_store(path: str | PathLike[str] | None) -> Iterator[Store | None]:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    # SQLite may write to a database merely to read it, so a stranger's file is judged by its header.
-    if path.exists() and (not path.is_file() or path.stat().st_size):
-        header = b""
-        if path.is_file():
-            with open(path, "rb") as stream:
-                header = stream.read(72)
-        if not header.startswith(b"SQLite format 3\0") or header[68:] != _APPLICATION_ID:
-            raise ArgumentError("store", f"must be a cgmt store or a new file, but {path} is something else")
+    if not _is_new(path) and not _is_store(path):
+        raise ArgumentError("store", f"must be a cgmt store or a new file, but {path} is something else")
     # The default journal, unlike a write-ahead log, works on network file systems.
-    connection = sqlite3.connect(path.resolve(), timeout=120, isolation_level=None)
+    connection = sqlite3.connect(path.resolve(), timeout=_ATTEMPT_SECONDS, isolation_level=None)
     try:
-        with connection:
-            connection.execute("BEGIN IMMEDIATE")
-            (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version == 0:
-                connection.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}")
-                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-                connection.execute(_SCHEMA)
-            elif version != FORMAT_VERSION:
-                raise ArgumentError("store", f"{path} has format {version}, which needs a newer cgmt")
+        version = _once_unlocked(lambda: _version(connection) or _create(connection))
+        if version != FORMAT_VERSION:
+            raise ArgumentError("store", f"{path} has format {version}, which needs a newer cgmt")
     except BaseException:
         connection.close()
         raise
     return connection
+
+
+def _is_new(path: Path) -> bool:
+    return not path.exists() or (path.is_file() and path.stat().st_size == 0)
+
+
+def _is_store(path: Path) -> bool:
+    """SQLite may write to a database merely to read it, so a stranger's file is opened as immutable."""
+    if not path.is_file():
+        return False
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+        try:
+            # Another run may be in mid-commit. This excuses a header that counts pages which are not written yet.
+            connection.execute("PRAGMA writable_schema = ON")
+            return bool(connection.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
+        except sqlite3.DatabaseError:
+            return False
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    """The format of the store, or 0 if it is empty."""
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _create(connection: sqlite3.Connection) -> int:
+    """Make the table, unless another run just has, and give the store's format."""
+    with _writing(connection):
+        if _version(connection) == 0:
+            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            connection.execute(_SCHEMA)
+        return _version(connection)
+
+
+@contextmanager
+def _writing(connection: sqlite3.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.commit()
+    finally:
+        connection.rollback()  # after a commit that failed, this lets the readers in again
+
+
+def _once_unlocked(action: Callable[[], Value]) -> Value:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return action()
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            if time.monotonic() > deadline:
+                raise sqlite3.OperationalError(f"another program kept it locked for {_PATIENCE_SECONDS} s") from None
+        time.sleep(random.SystemRandom().uniform(0, _ATTEMPT_SECONDS))  # so that rivals do not retry in step
 
 
 def _text(value: Any) -> str:

@@ -1,26 +1,18 @@
-"""Apply a function to many items: in this process, on local worker processes, or on a Dask cluster.
+"""Apply a function to many items: in this process, or on local worker processes."""
 
-Each call runs on one BLAS thread, so its sums, and so its numbers, are the same in all three.
-"""
-
-import asyncio
 import os
 import signal
 import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from cgmt.model.errors import ArgumentError, from_extra
 from cgmt.model.threads import one_thread
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
-
-_CONNECT_SECONDS = 4
 
 
 def cores() -> int:
@@ -34,7 +26,7 @@ def map_locally(
 ) -> Generator[tuple[Item, Value], None, None]:
     """Each item with its value, as soon as it is ready."""
     if jobs == 1:
-        yield from ((item, _call(function, index, item)[1]) for index, item in enumerate(items))
+        yield from ((item, call_on_one_thread(function, index, item)[1]) for index, item in enumerate(items))
         return
     import joblib
     from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -43,7 +35,9 @@ def map_locally(
         jobs, "loky", "generator_unordered", batch_size=1, initializer=_serve, initargs=(os.getpid(),)
     )
     with _interrupts_held():
-        results = parallel(joblib.delayed(_call)(function, index, item) for index, item in enumerate(items))
+        results = parallel(
+            joblib.delayed(call_on_one_thread)(function, index, item) for index, item in enumerate(items)
+        )
     try:
         for index, value in results:
             yield items[index], value
@@ -54,54 +48,8 @@ def map_locally(
             results.close()
 
 
-@contextmanager
-def connect(address: str) -> Iterator[Any]:
-    """A Dask client, once the cluster has a worker."""
-    with from_extra("cluster"):
-        from distributed import Client
-        from distributed import connect as open_comm
-
-    async def greet() -> None:
-        (await asyncio.wait_for(open_comm(address), _CONNECT_SECONDS)).abort()
-
-    try:
-        # A client's own timeout does not cover a port that accepts the connection and then stays silent.
-        with ThreadPoolExecutor(1) as thread:  # a notebook's thread already has an event loop
-            thread.submit(asyncio.run, greet()).result()
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except ValueError as error:
-        raise ArgumentError("scheduler", f"must be an address like tcp://host:8786, got {address!r}: {error}") from None
-    except OSError:
-        raise ConnectionError(f"no Dask scheduler answered at {address} within {_CONNECT_SECONDS} s") from None
-    with client:
-        client.wait_for_workers(1)
-        yield client
-
-
-def bytes_per_thread(client: Any) -> float:
-    workers = client.scheduler_info(n_workers=-1)["workers"].values()
-    return float(min(((worker["memory_limit"] or 1e11) / worker["nthreads"] for worker in workers), default=1e11))
-
-
-def map_on_cluster(
-    client: Any, function: Callable[[Item], Value], items: Sequence[Item]
-) -> Generator[tuple[Item, Value], None, None]:
-    """Like `map_locally`. The scheduler runs again what a lost worker was doing."""
-    from distributed import KilledWorker, as_completed
-
-    futures = as_completed(
-        client.map(_call, [function] * len(items), range(len(items)), items, pure=False), client.loop
-    )
-    try:
-        for future in futures:
-            index, value = future.result()
-            future.release()
-            yield items[index], value
-    except (KilledWorker, CancelledError) as error:
-        raise ConnectionError(f"the cluster did not finish a trial: {error}") from None
-
-
-def _call(function: Callable[[Item], Value], index: int, item: Item) -> tuple[int, Value]:
+def call_on_one_thread(function: Callable[[Item], Value], index: int, item: Item) -> tuple[int, Value]:
+    """Its sums, and so its numbers, are then the same for any number of jobs."""
     with one_thread():
         return index, function(item)
 

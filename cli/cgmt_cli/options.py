@@ -144,11 +144,7 @@ def settings(options: dict[str, Any], *, keep_p: bool = False, needs_delta: bool
 
 def _model(sparsity: float | None, source: str | None) -> Any:
     spectrum = None if source is None else cgmt.read_spectrum(source)
-    if sparsity is None:
-        return spectrum
-    if spectrum and (not spectrum.is_diagonal or spectrum.alignment.min() < spectrum.alignment.max()):
-        raise ArgumentError("sparsity", "needs a diagonal --spectrum with no alignment, so not ar1")
-    return cgmt.Sparse(sparsity, spectrum.eigenvalues if spectrum else None)
+    return spectrum if sparsity is None else cgmt.Sparse(sparsity, spectrum)
 
 
 def _ratio(n: Any, p: Any, exact: bool) -> Any:

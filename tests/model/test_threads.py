@@ -93,6 +93,13 @@ def test_the_last_of_two_overlapping_calls_restores_the_settings():
 
 
 def test_a_cluster_in_this_process_leaves_the_settings_alone():
-    with LocalCluster(n_workers=1, threads_per_worker=2, processes=False, dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=1,
+        threads_per_worker=2,
+        processes=False,
+        host="127.0.0.1",
+        protocol="tcp://",
+        dashboard_address="127.0.0.1:0",
+    ) as cluster:
         cgmt.simulate(2, 0.5, p=50, trials=6, scheduler=cluster.scheduler_address)
     assert set(sizes()) == {3}

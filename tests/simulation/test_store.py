@@ -1,10 +1,13 @@
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing, suppress
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -12,6 +15,7 @@ import pytest
 
 import cgmt
 from cgmt.simulation import runner
+from cgmt.simulation import store as store_module
 from oracles import COMMAND
 
 STUDY = "simulate --delta 2 --eps 0.3,0.5 --p 2000 --trials 60 --format csv"
@@ -87,16 +91,19 @@ def test_only_what_is_missing_is_run(tmp_path, monkeypatch):
 
 def test_other_files_are_refused_and_left_alone(tmp_path):
     (tmp_path / "text").write_text("precious")
+    (tmp_path / "byte").write_text("x")
     with closing(sqlite3.connect(tmp_path / "database")) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("CREATE TABLE trials (x)")
     cgmt.simulate(2, 0.5, p=10, trials=1, store=tmp_path / "newer")
     with closing(sqlite3.connect(tmp_path / "newer")) as connection:
         connection.execute("PRAGMA user_version = 99")
-    for name in ("text", "database", "newer"):
+    for name in ("text", "byte", "database", "newer"):
         before = (tmp_path / name).read_bytes()
         with pytest.raises(ValueError, match=r"^store"):
             cgmt.simulate(2, 0.5, p=10, store=tmp_path / name)
         assert (tmp_path / name).read_bytes() == before
+    assert len(list(tmp_path.iterdir())) == 4
 
 
 @posix_only
@@ -123,3 +130,86 @@ def test_two_runs_share_a_store(tmp_path):
     runs = [start("--store", tmp_path / "store", "--jobs", 1) for _ in range(2)]
     assert [run.communicate()[0] for run in runs] == [uninterrupted()] * 2
     assert (saved(tmp_path / "store"), query(tmp_path / "store", "PRAGMA integrity_check")) == (120, "ok")
+
+
+HAMMER = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+import cgmt
+
+def run(seed):
+    cgmt.simulate(2, 0.5, p=10, trials=3, seed=seed, jobs=1, design="implicit", store=sys.argv[1])
+
+with ThreadPoolExecutor(4) as threads:
+    list(threads.map(run, range(int(sys.argv[2]), 160, 2)))
+"""
+IS_LOCKED = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
+
+
+def test_threads_of_two_processes_share_a_store(tmp_path):
+    runs = [subprocess.Popen([sys.executable, "-c", HAMMER, tmp_path / "store", first]) for first in "01"]
+    assert [run.wait(120) for run in runs] == [0, 0]
+    assert (saved(tmp_path / "store"), query(tmp_path / "store", "PRAGMA integrity_check")) == (480, "ok")
+
+
+def test_opening_a_store_keeps_the_locks_of_this_process(tmp_path):
+    cgmt.simulate(2, 0.5, p=10, trials=1, store=(store := tmp_path / "store"))
+    with closing(sqlite3.connect(store)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        cgmt.simulate(2, 0.5, p=10, trials=1, store=store)
+        assert (
+            b"database is locked"
+            in subprocess.run([sys.executable, "-c", IS_LOCKED, store], capture_output=True).stderr
+        )
+
+
+def test_a_store_in_mid_commit_is_still_a_store(tmp_path):
+    """Its header counts pages that the file does not have yet."""
+    cgmt.simulate(2, 0.5, p=10, trials=1, store=(path := tmp_path / "store"))
+    os.truncate(path, 4096)
+    assert store_module._is_store(path)
+
+
+@posix_only
+def test_a_reader_holds_up_only_new_trials_and_ctrl_c_ends_the_wait(tmp_path):
+    stored = ["--store", store := tmp_path / "store", "--jobs", 1, "--p", 50]
+    first = start(*stored, "--trials", 2).communicate()[0]
+    with closing(sqlite3.connect(store)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM trials").fetchall()
+        assert start(*stored, "--trials", 2).communicate(timeout=60)[0] == first
+        waiting = start(*stored, "--trials", 3)
+        wait_until(Path(f"{store}-journal").exists)
+        waiting.send_signal(signal.SIGINT)
+        assert waiting.communicate(timeout=30)[1].endswith("Error: interrupted\n")
+    assert saved(store) == 4
+
+
+def test_the_released_store_is_used_with_no_trial_run_again(cli, monkeypatch):
+    shutil.copyfile(Path(__file__).parent / "store-1.db", "store.db")
+    monkeypatch.setattr(runner, "run_task", None)
+    for line in (
+        "simulate --delta 0.5,2 --eps 0.2,0.5 --p 300 --trials 3",
+        "simulate --delta 2 --eps 1.5 --attack linf --sparsity 0.1 --p 200 --trials 3",
+        "simulate --delta 2 --eps 0.3 --spectrum power:1 --noise student-t --dof 3 --p 200 --trials 3",
+        "simulate --delta 2 --estimator ridge --penalty 0.5 --design rademacher --p 100 --trials 3",
+        "reproduce ribeiro-2 --quick -o figures",
+    ):
+        before = saved(Path("store.db"))
+        assert (cli(line, "--store", "store.db").status, saved(Path("store.db"))) == (0, before)
+
+
+def test_a_named_spectrum_finds_its_trials_whatever_the_last_digits(tmp_path, monkeypatch):
+    def run(model, seed):
+        return cgmt.simulate(2, 0.5, p=100, trials=2, seed=seed, model=model, store=tmp_path / "store").sr
+
+    by_name = run(cgmt.Spectrum.ar1(0.99), seed=0)
+    by_values = run(cgmt.Spectrum(cgmt.Spectrum.ar1(0.99).eigenvalues), seed=1)
+    monkeypatch.setattr(runner, "run_task", None)
+    assert run(cgmt.Spectrum.ar1(0.99), seed=1) == by_values
+    eigenvalues = np.linalg.eigvalsh
+    monkeypatch.setattr(np.linalg, "eigvalsh", lambda matrix: eigenvalues(matrix) + 1e-13)  # another BLAS kernel
+    assert run(cgmt.Spectrum.ar1(0.99), seed=0) == by_name
+    models = [cgmt.Spectrum.ar1(0.9), cgmt.Spectrum.ar1(0.9, 50), cgmt.Spectrum.power(0.9), cgmt.Spectrum.power(1)]
+    models += [cgmt.Sparse(fraction, cgmt.Spectrum.power(1)) for fraction in (0.1, 0.2)]
+    assert len({model.groups().digest() for model in models}) == len(models)
