@@ -33,7 +33,7 @@ def blocks(columns: Columns) -> Iterator[Columns]:
 def format_value(name: str, value: Any, figures: int) -> str:
     """One cell for people to read. Errors and diagnostics get only the figures that they merit."""
     if value is None:
-        return "-"
+        return "undecided" if name == "agrees" else "-"
     if not isinstance(value, float):
         return format(value, "g").replace("Infinity", "inf") if isinstance(value, Decimal) else str(value)
     if name.endswith("_z"):

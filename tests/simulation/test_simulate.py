@@ -1,4 +1,6 @@
 import json
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ def test_theory_and_training_agree_on_both_sides_of_the_peak(design):
 
 def test_a_wrong_theory_would_not_agree(monkeypatch):
     monkeypatch.setattr("cgmt.simulation.compare.predict", lambda delta, eps, **rest: cgmt.predict(delta, 0.42))
-    assert not cgmt.compare(2, 0.5, p=400, jobs=1).agrees
+    assert cgmt.compare(2, 0.5, p=400, jobs=1).agrees is False
 
 
 def test_least_squares_has_its_exact_finite_mean():
@@ -67,7 +69,7 @@ def test_bad_arguments(options, message):
 def test_the_theory_is_universal_in_the_features_but_not_in_the_noise():
     for design in ("rademacher", "student-t"):
         assert cgmt.compare(2, 0.5, p=300, design=design, jobs=1).agrees
-    assert not cgmt.compare(2, 0.5, p=3000, noise="student-t", dof=3, jobs=1).agrees
+    assert cgmt.compare(2, 0.5, p=3000, noise="student-t", dof=3, jobs=1).agrees is False
 
 
 @pytest.mark.parametrize(("noise", "dof"), [("laplace", None), ("student-t", 3.0), ("student-t", 50.0)])
@@ -97,3 +99,30 @@ def test_a_trial_that_cannot_finish_leaves_its_setting_without_a_mean(monkeypatc
     failed, fine = json.loads(out)
     assert (status, failed["sr"], failed["agrees"], fine["sr"]) == (1, None, False, pytest.approx(2))
     assert "delta=2, eps=0.5" in err
+
+
+def test_a_run_that_could_miss_a_tenth_is_undecided(cli):
+    outcome = cli("compare --delta 1 --eps 0.002 --noise student-t --dof 2.1 --p 200 --jobs 1")
+    assert "agrees undecided" in " ".join(outcome.out.split())
+    assert re.search(r"Undecided at delta = 1, eps = 0.002, p = 200: .* Try --p \d{5,}\.", outcome.err)
+    assert cgmt.compare(2, 0.5, p=50, trials=1).rows()[0].items() >= {"agrees": None, "trials_needed": 20}.items()
+
+
+def test_the_advice_decides():
+    result = cgmt.compare(2, 0.5, p=[30, 120, 1000], jobs=1)
+    assert result.agrees.tolist() == [None, None, True]
+    assert not result.agrees.all()
+    assert result.trials_needed.mask.tolist() == [True, False, True]  # at p = 30 the bias alone is too large
+    assert cgmt.compare(2, 0.5, p=result.p_needed[:2].data, jobs=1).agrees.all()
+    assert cgmt.compare(2, 0.5, p=120, trials=result.trials_needed[1], jobs=1).agrees is True
+
+
+@pytest.mark.parametrize("name", ["sr", "ar", "norm"])
+def test_a_theory_that_is_far_off_never_agrees(monkeypatch, name):
+    def wrong(*setting, **options):
+        right = cgmt.predict(*setting, **options)
+        return replace(right, **{name: 1.2 * getattr(right, name)})
+
+    monkeypatch.setattr("cgmt.simulation.compare.predict", wrong)
+    verdicts = cgmt.compare([[0.5], [1], [2]], 0.3, p=[10, 40, 300], jobs=1).agrees
+    assert set(verdicts.ravel()) == {False, None}

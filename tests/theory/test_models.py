@@ -115,7 +115,7 @@ def test_each_model_agrees_with_training(name):
 def test_each_ordinary_estimator_agrees_with_training(estimator, penalty):
     model = cgmt.Sparse(0.2, [0.5, 1.5])
     assert cgmt.compare(
-        [0.5, 1.5], estimator=estimator, penalty=penalty, p=150, sigma=2, signal=3, model=model, jobs=1
+        [0.5, 1.5], estimator=estimator, penalty=penalty, p=[900, 400], sigma=2, signal=3, model=model, jobs=1
     ).agrees.all()
 
 

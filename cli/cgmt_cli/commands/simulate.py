@@ -25,7 +25,9 @@ _OPTIONS = options.group(
 _HOW_TO_READ = """\
 z = (mean - theory) / standard error, so |z| up to about 3 is chance. At finite p the mean also has a
 bias of order 1/p, larger near delta = 1 and near a phase boundary, which many trials will expose.
-`agrees` allows 4 standard errors plus that bias. `gap` is the worst duality gap of any fit."""
+`agrees` allows 4 standard errors plus that bias, and is True only if that comes to at most 10%.
+`gap` is the worst duality gap of any fit."""
+_UNDECIDED_SHOWN = 5
 
 
 @click.command(epilog=options.GRID_HELP)
@@ -47,11 +49,22 @@ def compare(output_format: str, **given: Any) -> None:
     \b
         cgmt compare --delta 0.5,2 --eps 0.5
     """
-    _run(cgmt.compare, given, output_format)
+    result = _run(cgmt.compare, given, output_format)
     note(_HOW_TO_READ)
+    undecided = [row for row in result.rows() if row["agrees"] is None]
+    for row in undecided[:_UNDECIDED_SHOWN]:
+        note(_advice(row))
+    if len(undecided) > _UNDECIDED_SHOWN:
+        note(f"{len(undecided):,} settings are undecided in all; see the columns p_needed and trials_needed.")
 
 
-def _run(study: Callable[..., Any], given: dict[str, Any], output_format: str) -> None:
+def _advice(row: dict[str, Any]) -> str:
+    setting = ", ".join(f"{name} = {row[name]:g}" for name in ("delta", "eps", "penalty", "p") if name in row)
+    remedies = [f"--{name} {row[f'{name}_needed']}" for name in ("p", "trials") if row.get(f"{name}_needed")]
+    return f"Undecided at {setting}: this run could miss a 10% error. Try {' or '.join(remedies) or 'a larger --p'}."
+
+
+def _run(study: Callable[..., Any], given: dict[str, Any], output_format: str) -> Any:
     settings = options.settings(given, keep_p=True)
     from cgmt.simulation.simulate import TrialError
 
@@ -62,3 +75,4 @@ def _run(study: Callable[..., Any], given: dict[str, Any], output_format: str) -
         show(error.result.columns(), output_format, error.result.figures)
         raise
     show(result.columns(), output_format, result.figures)
+    return result
