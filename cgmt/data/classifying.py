@@ -1,20 +1,19 @@
 """Fit a classifier to a table, and score it on held-out rows."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.data.fitting import Coefficients, column_scales
+from cgmt.data.fitting import Coefficients, radii_to_score
 from cgmt.data.table import Table
-from cgmt.model.arguments import Array, scalar, whole_number
-from cgmt.model.attacks import dual_norm
+from cgmt.model.arguments import Array
 from cgmt.model.errors import ArgumentError
-from cgmt.model.results import DETAIL, Result
-from cgmt.training.classification import ClassifierFit, SeparableError, survives, train_classifier
-from cgmt.training.guarantees import radius_or_pivotal
-from cgmt.training.path import checked_radii
+from cgmt.model.results import DETAIL, IF_SET, Result
+from cgmt.training.classifier_tuning import ClassifierTuner
+from cgmt.training.dataset import Dataset
+from cgmt.training.train import DEFAULT_TOL
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,6 +32,7 @@ class TableClassifier(Result, Coefficients):
     accuracy: float
     robust_accuracy: float
     gap: float
+    rounding_gap: float | None = field(metadata=IF_SET)
     intercept: float
     names: list[str] = field(metadata=DETAIL)
     coef: Array = field(metadata=DETAIL)
@@ -42,7 +42,7 @@ class TableClassifier(Result, Coefficients):
 
 def classify_table(
     table: Table,
-    eps: ArrayLike | str = "pivotal",
+    eps: ArrayLike | str = "cv",
     *,
     eps_test: float | None = None,
     attack: str = "l2",
@@ -51,7 +51,7 @@ def classify_table(
     folds: int = 5,
     seed: int = 0,
 ) -> TableClassifier:
-    """`fit_table` for a target with two values. Radii compete on accuracy, or with `eps_test` on robust accuracy."""
+    """`fit_table` for a target with two values. Radii compete on log-loss, under attack if `eps_test` is given."""
     values, codes, counts = np.unique(table.y, return_inverse=True, return_counts=True)
     labels = table.labels or [f"{value:g}" for value in values]
     if len(values) != 2 or counts.min() < 2:
@@ -59,51 +59,24 @@ def classify_table(
         raise ArgumentError(
             "target", f"must have two classes of 2 or more rows each, got {found}{', ...' * (len(values) > 6)}"
         )
-    scales, y = column_scales(table.X, standardize), 2.0 * codes - 1
-    X, count = table.X / scales, min(whole_number("folds", folds, 2), int(counts.min()))
-    settings: dict[str, Any] = {"attack": attack, "intercept": intercept}
-    if isinstance(eps, str) and eps == "cv":
-        eps = train_classifier(X, y, 1e300, **settings).zero * np.geomspace(0.9, 0.003, 12)
-    radii = checked_radii(radius_or_pivotal(eps, X, attack, intercept) if isinstance(eps, str) else eps)
-    # Dealing the rows out class by class puts both classes in every fold.
-    order = np.lexsort([np.random.default_rng(whole_number("seed", seed, 0)).random(len(y)), y])
-    fold = np.argsort(order) % count
-
-    scored: list[tuple[Array, float, ClassifierFit]] = []
-    for radius in np.unique(radii)[::-1].tolist():
-        try:
-            fit = train_classifier(X, y, radius, **settings)
-        except SeparableError:
-            if not scored:
-                raise
-            break  # so it is at every smaller radius
-        test_radius = radius if eps_test is None else scalar("eps_test", eps_test)
-        correct = sum(_correct(X, y, fold == index, radius, test_radius, settings) for index in range(count))
-        scored.append((np.asarray(correct) / len(y), test_radius, fit))
-    (accuracy, robust), test_radius, fit = max(scored, key=lambda entry: entry[0][int(eps_test is not None)])
+    data = Dataset(table.as_read()[0], 2.0 * codes - 1, attack, intercept, standardize, is_labelled=True)
+    choice = ClassifierTuner(data, eps_test, DEFAULT_TOL).choose(radii_to_score(eps, data), folds, None, seed)
+    fit = choice.fit
     return TableClassifier(
-        n=len(y),
-        p=len(scales),
+        n=len(codes),
+        p=len(table.names),
         attack=attack,
         eps=fit.eps,
-        eps_test=test_radius,
+        eps_test=choice.eps_test,
         zero=fit.zero,
         positive=labels[1],
-        accuracy=float(accuracy),
-        robust_accuracy=float(robust),
+        accuracy=choice.losses.correct,
+        robust_accuracy=choice.losses.correct_attacked,
         gap=fit.gap,
+        rounding_gap=fit.rounding_gap or None,
         intercept=fit.intercept,
         names=table.names,
-        coef=fit.coef / scales,
-        method=f"{count}-fold cross-validation",
-        candidates=len(scored),
+        coef=fit.coef / data.scaling.scales,
+        method=choice.method,
+        candidates=choice.candidates,
     )
-
-
-def _correct(X: Array, y: Array, is_test: Any, eps: float, eps_test: float, settings: dict[str, Any]) -> Array:
-    try:
-        fit = train_classifier(X[~is_test], y[~is_test], eps, **settings)
-    except SeparableError as error:  # fewer rows are easier to separate
-        fit = error.fit
-    scores, shift = X[is_test] @ fit.coef + fit.intercept, eps_test * dual_norm(fit.coef, fit.attack)
-    return np.array([survives(scores, y[is_test], each).sum() for each in (0, shift)])

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 
 from cgmt.data.table import Table
 from cgmt.model.arguments import Array
-from cgmt.model.results import DETAIL, Result
+from cgmt.model.results import DETAIL, IF_SET, Result
 from cgmt.model.tables import Columns
-from cgmt.training.guarantees import radius_or_pivotal
-from cgmt.training.thresholds import thresholds
-from cgmt.training.train import train
-from cgmt.training.validation import best_index, held_out_risks
+from cgmt.model.threads import one_pool
+from cgmt.training.dataset import Dataset
+from cgmt.training.thresholds import interpolation_threshold
+from cgmt.training.train import DEFAULT_TOL
+from cgmt.training.validation import RegressionTuner
 
 
 class Coefficients:
@@ -42,6 +43,7 @@ class TableFit(Result, Coefficients):
     sr: float
     ar: float
     gap: float
+    rounding_gap: float | None = field(metadata=IF_SET)
     intercept: float
     names: list[str] = field(metadata=DETAIL)
     coef: Array = field(metadata=DETAIL)
@@ -49,17 +51,17 @@ class TableFit(Result, Coefficients):
     candidates: int = field(metadata=DETAIL)
 
 
-def column_scales(X: Array, standardize: bool) -> Array:
-    """What each column is divided by: its population standard deviation, or 1 if it is constant."""
-    if not standardize:
-        return np.ones(X.shape[1])
-    deviation = (X - X[0]).std(axis=0)
-    return np.where(deviation > 0, deviation, 1.0)
+def radii_to_score(eps: ArrayLike | str, data: Dataset) -> ArrayLike | None:
+    """None stands for a search."""
+    if not isinstance(eps, str):
+        return eps
+    return None if eps == "cv" else data.named_radius(eps)
 
 
+@one_pool()
 def fit_table(
     table: Table,
-    eps: ArrayLike | str = "pivotal",
+    eps: ArrayLike | str = "cv",
     *,
     eps_test: float | None = None,
     attack: str = "l2",
@@ -68,42 +70,33 @@ def fit_table(
     folds: int | str | None = None,
     seed: int = 0,
 ) -> TableFit:
-    """`eps` is a radius, "pivotal", or radii to choose from ("cv" for the default ones).
+    """`eps` is "cv" to search for a radius, some radii to choose from, one radius, or "pivotal".
 
-    The choice is by held-out SR, or by held-out AR if `eps_test` is given.
+    The choice is by held-out SR, or by held-out AR if `eps_test` is given. Every fit that is scored
+    fills and scales the columns from its own training rows.
     """
-    scales = column_scales(table.X, standardize)
-    X, y = table.X / scales, table.y
-    candidates: ArrayLike | None = eps
-    if isinstance(eps, str):
-        candidates = None if eps == "cv" else radius_or_pivotal(eps, X, attack, intercept)
-    held_out = held_out_risks(
-        X,
-        y,
-        candidates,
-        eps_test=eps_test,
-        attack=attack,
-        intercept=intercept,
-        folds=folds,
-        seed=seed,
-    )
-    best = held_out.rows()[best_index(held_out, by_attack=eps_test is not None)]
-    fit = held_out.fits.get(best["eps"]) or train(X, y, best["eps"], attack=attack, intercept=intercept)
-    limits = thresholds(X, y, attack=attack, intercept=intercept)
+    data = Dataset(*table.as_read(), attack, intercept, standardize)
+    tuner = RegressionTuner(data, eps_test, DEFAULT_TOL)
+    radii = radii_to_score(eps, data)
+    held_out = tuner.held_out(radii, folds, None, seed)
+    best = held_out.rows()[tuner.best(held_out, is_search=radii is None)]
+    fit = tuner.fit(best["eps"])
+    problem, units = data.prepared
     return TableFit(
-        n=len(y),
-        p=len(scales),
+        n=problem.n,
+        p=problem.p,
         attack=attack,
         eps=fit.eps,
         eps_test=best["eps_test"],
-        interpolation=limits.interpolation,
-        zero=limits.zero,
+        interpolation=interpolation_threshold(problem) * units.x_scale,
+        zero=problem.zero_threshold * units.x_scale,
         sr=best["sr"],
         ar=best["ar"],
         gap=fit.gap,
+        rounding_gap=fit.rounding_gap or None,
         intercept=fit.intercept,
         names=table.names,
-        coef=fit.coef / scales,
+        coef=fit.coef / data.scaling.scales,
         method=held_out.method,
         candidates=len(held_out.eps),
     )

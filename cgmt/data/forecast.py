@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cgmt.data.sample_side import SampleSide
-from cgmt.model.arguments import Array, Real, broadcast, check_size, whole_number
+from cgmt.model.arguments import Array, Real, broadcast, check_size, checked_data, whole_number
 from cgmt.model.attacks import dual_norm
 from cgmt.model.errors import ArgumentError
 from cgmt.model.results import IF_SET, Result, optional, plain
@@ -15,8 +15,8 @@ from cgmt.model.risks import adversarial_risk
 from cgmt.model.threads import one_pool
 from cgmt.theory import general
 from cgmt.theory.search import minimise, shares_of_range
-from cgmt.training.problem import checked_data, prepare
-from cgmt.training.train import train
+from cgmt.training.dataset import Dataset
+from cgmt.training.train import DEFAULT_TOL, fits
 from cgmt.training.validation import squared_errors
 
 MAX_FORECASTS = 10_000
@@ -52,6 +52,8 @@ def forecast(
     *,
     eps_test: ArrayLike | None = None,
     intercept: bool = False,
+    standardize: bool = False,
+    filled: ArrayLike | None = None,
     trials: int = 0,
     seed: int = 0,
 ) -> Forecast:
@@ -61,10 +63,18 @@ def forecast(
     to eight times the rows at hand, and `eps` is the best radius at each size: by SR, or by AR if
     `eps_test` is given. With `trials`, each size up to 80% of the rows is checked by training on
     up to so many subsamples and scoring on the other rows.
+
+    With `standardize`, radii are in standard deviations of each column. `filled` marks cells of X to be
+    taken as missing, as `Table.filled` does. A check scales and fills from each subsample alone.
     """
     features, target = checked_data(X, y)
+    if filled is not None:
+        if np.shape(filled) != features.shape:
+            raise ArgumentError("filled", f"must have the shape of X, {features.shape}, got {np.shape(filled)}")
+        features = np.where(filled, np.nan, features)
+    data = Dataset(features, target, "l2", intercept, standardize)
     trials, seed = whole_number("trials", trials, 0, 10**6), whole_number("seed", seed, 0)
-    side, x_scale, y_scale = _estimate(features, target, intercept)
+    side, x_scale, y_scale = _estimate(data)
     sizes = default_sizes(len(target)) if n is None else n
     given = broadcast(n=sizes, eps=0 if eps is None else eps, eps_test=0 if eps_test is None else eps_test)
     shape, (sizes, radii, test_radii) = np.shape(given[0]), map(np.ravel, given)
@@ -86,9 +96,7 @@ def forecast(
     columns = {"n": sizes.astype(np.int64), "eps": radii, "eps_test": test_radii, "sr": sr, "ar": ar}
     if trials:
         points = zip(columns["n"], radii, test_radii, strict=True)
-        measured, error, attacked = np.array(
-            [_measure(features, target, point, intercept, trials, seed) for point in points]
-        ).T
+        measured, error, attacked = np.array([_measure(data, point, trials, seed) for point in points]).T
         with np.errstate(all="ignore"):
             columns.update(sr_measured=measured, sr_measured_se=error, ar_measured=attacked, sr_error=sr / measured - 1)
     return Forecast(**{name: plain(optional(values.reshape(shape))) for name, values in columns.items()})
@@ -98,9 +106,9 @@ def default_sizes(rows: int) -> Array:
     return np.unique(np.maximum(np.round(rows * 2.0 ** np.arange(-4, 4)), 5))
 
 
-def _estimate(X: Array, y: Array, intercept: bool) -> tuple[SampleSide, float, float]:
+def _estimate(data: Dataset) -> tuple[SampleSide, float, float]:
     """The side, and the units of X and y in which it works."""
-    problem, units = prepare(X, y, "l2", intercept)
+    problem, units = data.prepared
     if not problem.y.any() or not problem.column_squares.any():
         raise ArgumentError("X and y", "must both vary for a forecast, but one is constant")
     # Noise and signal can be told apart only with rows to spare.
@@ -127,18 +135,20 @@ def _risks(side: SampleSide, n: Array, eps: Array, eps_test: Array, intercept: b
     return sr, np.where(sr < np.inf, adversarial_risk(np.minimum(sr, 1e300), eps_test * norm.reshape(n.shape)), sr)
 
 
-def _measure(X: Array, y: Array, point: tuple[Any, ...], intercept: bool, trials: int, seed: int) -> Array:
+def _measure(data: Dataset, point: tuple[Any, ...], trials: int, seed: int) -> Array:
     """The mean SR over subsamples, its standard error, and the mean AR."""
     n, eps, eps_test = point
-    if n > _CHECKED_SHARE * len(y):
+    count, p = data.X.shape
+    if n > _CHECKED_SHARE * count:
         return np.full(3, np.nan)
     # Large subsamples are slow to fit, and vary little.
-    trials = min(trials, max(int(_CHECK_OPERATIONS / (n * X.shape[1] * (X.shape[1] + 500))), 3))
+    trials = min(trials, max(int(_CHECK_OPERATIONS / (n * p * (p + 500))), 3))
     rng, scores = np.random.default_rng([seed, n]), []
     for _ in range(trials):
-        rows = rng.choice(len(y), min(n + max(_SCORED_ROWS, n), len(y)), replace=False)
-        fit = train(X[rows[:n]], y[rows[:n]], eps, intercept=intercept)
-        residual = y[rows[n:]] - X[rows[n:]] @ fit.coef - fit.intercept
+        rows = rng.choice(count, min(n + max(_SCORED_ROWS, n), count), replace=False)
+        (problem, units), X, y = data.divided(rows[:n], rows[n:])
+        fit = next(fits(problem, units, np.array([eps]), DEFAULT_TOL))
+        residual = y - X @ fit.coef - fit.intercept
         scores.append(np.divide(squared_errors(residual, eps_test * dual_norm(fit.coef, "l2")), len(residual)))
     sr, ar = np.transpose(scores)
     return np.array([sr.mean(), sr.std(ddof=1) / np.sqrt(trials) if trials > 1 else np.nan, ar.mean()])

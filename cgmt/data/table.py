@@ -7,11 +7,12 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cgmt.data import readers
 from cgmt.data.cells import Labels
 from cgmt.data.header import choose_columns, key, name_of, unnamed
-from cgmt.model.arguments import Array, one_of
+from cgmt.model.arguments import Array, checked_data, one_of
 from cgmt.model.errors import ArgumentError, TableError
 
 MAX_BYTES = 4 * 10**9
@@ -20,7 +21,10 @@ MISSING_RULES = ("refuse", "drop-rows", "mean")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`notes` lists every row and column that was left out or filled in. If the target is text, y indexes `labels`."""
+    """`notes` lists every row and column that was left out or filled in. If the target is text, y indexes `labels`.
+
+    `filled` marks the cells of X that were missing and hold their column's mean, if there are any.
+    """
 
     X: Array = field(repr=False)
     y: Array = field(repr=False)
@@ -28,6 +32,12 @@ class Table:
     target: str
     notes: list[str]
     labels: list[str] | None = None
+    filled: NDArray[np.bool_] | None = field(default=None, repr=False)
+
+    def as_read(self) -> tuple[Array, Array]:
+        """X and y, with NaN in the filled cells. A mean of all the rows would leak those that are held out."""
+        X, y = checked_data(self.X, self.y)
+        return X if self.filled is None else np.where(self.filled, np.nan, X), y
 
 
 def read_table(
@@ -107,12 +117,16 @@ def _select(source: readers.Source, target: str, drop: list[str], missing: str, 
     if len(names) < 2:
         raise TableError("no column is left as a feature")
     if empty.any():
-        values = _without_gaps(values, names, rows, missing, notes)
+        values = _kept_rows(values, names, rows, missing, notes)
     y, texts = labels.in_order(values[:, -1]) if labels and labels.seen else (values[:, -1].copy(), None)
-    return Table(np.ascontiguousarray(values[:, :-1]), y, names[:-1], names[-1], notes, texts)
+    X, filled = np.ascontiguousarray(values[:, :-1]), None
+    if empty.any() and (gaps := np.isnan(X)).any():
+        X, filled = np.where(gaps, np.nanmean(X, axis=0), X), gaps
+    return Table(X, y, names[:-1], names[-1], notes, texts, filled)
 
 
-def _without_gaps(values: Array, names: list[str], rows: Sequence[int], missing: str, notes: list[str]) -> Array:
+def _kept_rows(values: Array, names: list[str], rows: Sequence[int], missing: str, notes: list[str]) -> Array:
+    """The rows that are kept. Any cell that is still NaN is to be filled."""
     empty = np.isnan(values)
     for column in np.flatnonzero(empty.all(axis=0)):
         raise TableError(f"column {names[column]!r} has no value in any row", ("drop", names[column]))
@@ -130,7 +144,6 @@ def _without_gaps(values: Array, names: list[str], rows: Sequence[int], missing:
     if empty.any():
         columns = [repr(names[i]) for i in np.flatnonzero(empty.any(axis=0))]
         notes.append(f"Filled {empty.sum():,} missing cells with the mean, in {_listed('column', columns)}.")
-        values = np.where(empty, np.nanmean(values, axis=0), values)
     return values
 
 

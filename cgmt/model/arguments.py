@@ -44,6 +44,13 @@ def finite_array(name: str, value: ArrayLike, *dimensions: int) -> Array:
     return array
 
 
+def checked_data(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+    features, target = finite_array("X", X, 2), finite_array("y", y, 1)
+    if len(features) != len(target):
+        raise ArgumentError("y", f"must have one value per row of X, {len(features)}, got {len(target)}")
+    return features, target
+
+
 def nonnegative(name: str, value: Any) -> Real:
     """A float or an array of finite numbers ≥ 0. `delta` and `lam` may be infinite, and `delta` may not be 0."""
     if type(value) is float or (type(value) is int and abs(value) < 2**63):

@@ -14,6 +14,7 @@ from cgmt.reproduce.experiments import Run, quartile_dots
 from cgmt.training.baselines import train_baseline
 from cgmt.training.path import train_path
 from cgmt.training.problem import prepare
+from cgmt.training.scaling import Scaling
 
 _LABELS = {
     "min-l2": r"minimum $\ell_2$ norm",
@@ -31,9 +32,10 @@ def _experiment(table: Table | None, source: str, n: int, p: int, markers: int, 
         sample = generate("genotypes", n=2 * n, p=markers, n_test=0, sigma=0.5, seed=seed)
         X, y = sample.X, sample.y
     else:
-        X, y = table.X, table.y
+        X, y = table.as_read()
     train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [n])
     X = X[:, np.linspace(0, markers - 1, p).round().astype(int)]
+    X = Scaling.learn(X[train], standardize=False).apply(X)  # gaps are filled from the training rows
     X, y = X - X[train].mean(axis=0), y - y[train].mean()
     rows, target, shares = X[train], y[train], np.geomspace(0.9, 0.05, 10)
     zero = {attack: prepare(rows, target, attack, False)[0].zero_threshold for attack in ("l2", "linf")}
@@ -53,7 +55,7 @@ def test_error(table: Table | None, run: Run) -> Plot:
     else:
         if len(table.y) < 10:
             raise ArgumentError("genotypes", f"must have 10 or more rows, got {len(table.y)}")
-        source = hashlib.sha256(table.X.tobytes() + table.y.tobytes()).hexdigest()
+        source = hashlib.sha256(table.as_read()[0].tobytes() + table.y.tobytes()).hexdigest()
         n, markers = min(len(table.y) // 2, 50) if run.quick else len(table.y) // 2, table.X.shape[1]
     sizes = np.unique(np.maximum(markers >> np.arange(0, 5, 2 if run.quick else 1), 1))
     # Near p = n the interpolators' errors dwarf all else, and the paper stays far above it.

@@ -16,7 +16,7 @@ from cgmt.simulation.setting import SOLVER_VERSION, Measurement, Outcome, Settin
 from cgmt.training.baselines import TOLERANCE, train_baseline
 from cgmt.training.message_passing import train_by_products
 from cgmt.training.problem import prepare
-from cgmt.training.train import DEFAULT_TOL, fits
+from cgmt.training.train import DEFAULT_TOL, fits, ignore
 
 
 class Truth(NamedTuple):
@@ -62,24 +62,23 @@ def _train_dense(settings: tuple[Setting, ...], X: Array, y: Array, truth: Truth
     first = settings[0]
     problem, units = prepare(X, y, first.attack, intercept=False)
     strengths = np.array([setting.eps for setting in settings]) / _root_p(first)
+    # One radius that fails must not cost the others; its gap marks it.
     if first.estimator == "adversarial":
-        tol, trained = DEFAULT_TOL, [(fit.coef, fit.gap) for fit in fits(problem, units, strengths, DEFAULT_TOL, _keep)]
+        trained = [
+            (fit.coef, fit.gap, fit.meets(DEFAULT_TOL)) for fit in fits(problem, units, strengths, DEFAULT_TOL, ignore)
+        ]
     else:
         # Of the penalties, only the Lasso's has the units of y.
         path = train_baseline(
-            first.estimator, X, y, strengths / _unit(first) ** (first.estimator == "lasso"), complain=_keep
+            first.estimator, X, y, strengths / _unit(first) ** (first.estimator == "lasso"), complain=ignore
         )
-        tol, trained = TOLERANCE, list(zip(path.coef, path.gap, strict=True))
+        trained = list(zip(path.coef, path.gap, path.gap <= TOLERANCE, strict=True))
     return [
         _measure(setting, coef, truth, gap, problem.zero_threshold)
-        if gap <= tol
+        if is_accepted
         else f"it stopped at a gap of {gap:.1e}"
-        for setting, (coef, gap) in zip(settings, trained, strict=True)
+        for setting, (coef, gap, is_accepted) in zip(settings, trained, strict=True)
     ]
-
-
-def _keep(complaint: str) -> None:
-    """One radius that fails must not cost the others; its gap marks it."""
 
 
 def _measure(setting: Setting, coef: Array, truth: Truth, gap: float, zero_threshold: float) -> Measurement:

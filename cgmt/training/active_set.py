@@ -53,7 +53,7 @@ def finish(problem: Problem, eps: float, guess: Guess, tol: float, rounds: int) 
         fitted, correlation = problem.design @ coef, dual @ problem.X
         solution = certify(problem, eps, coef, dual, tol, (fitted, correlation))
         best = better(best, solution)
-        if solution.gap <= min(tol, 1e-11):
+        if solution.net_gap <= min(tol, 1e-11):
             break
 
         residual = problem.y - fitted
@@ -69,7 +69,7 @@ def finish(problem: Problem, eps: float, guess: Guess, tol: float, rounds: int) 
             new_coef_signs = np.where(coef_signs == 0, np.sign(correlation) * enters, coef_signs * stays)
             changes += np.count_nonzero(new_coef_signs != coef_signs)
             coef_signs = new_coef_signs
-        if changes > 2 * fewest_changes + 2 or (changes == 0 and solution.gap <= tol):
+        if changes > 2 * fewest_changes + 2 or (changes == 0 and solution.net_gap <= tol):
             break
         signs, fewest_changes = new_signs, min(fewest_changes, float(changes))
     return best

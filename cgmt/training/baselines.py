@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, one_of
+from cgmt.model.arguments import Array, checked_data, one_of
 from cgmt.model.attacks import BASELINES, length
 from cgmt.model.errors import ArgumentError, from_extra
 from cgmt.model.results import DETAIL, Result
 from cgmt.model.threads import one_pool
 from cgmt.training.certificate import relative_gap
 from cgmt.training.path import checked_radii
-from cgmt.training.problem import checked_data
 from cgmt.training.train import Complaint, refuse, train
 
 TOLERANCE = 1e-6

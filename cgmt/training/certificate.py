@@ -13,15 +13,15 @@ from cgmt.model.attacks import attack_norm, dual_norm, length
 from cgmt.training.linalg import ROUNDING
 from cgmt.training.problem import Problem
 
-# How many roundings of its terms a computed inner product may be off by.
-_ROUNDINGS = 16 * ROUNDING
+# How many roundings of its terms a computed inner product may be off by. It is usually less than one.
+ROUNDINGS = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     """A candidate in a `Problem`'s units. `coef` ends with the intercept, if there is one.
 
-    `rounding` is the part of the computed gap that floating point explains, and is not in `gap`.
+    `gap` is what the dual proves, and `rounding` the part of it that floating point explains.
     """
 
     coef: Array
@@ -29,6 +29,15 @@ class Solution:
     objective: float
     gap: float
     rounding: float = 0.0
+
+    @property
+    def net_gap(self) -> float:
+        """What a solver could still remove. It decides whether a candidate is accepted."""
+        return self.gap - self.rounding
+
+    def excused(self, tol: float) -> float:
+        """The `rounding_gap` that a result shows: none, unless it is needed to explain a gap above `tol`."""
+        return self.rounding if self.gap > tol else 0.0
 
 
 def objective(residual: Array, shift: float) -> float:
@@ -72,28 +81,39 @@ def certify(
     fitted, correlation = products or (problem.design @ coef, dual @ problem.X)
     residual, shift = problem.y - fitted, eps * dual_norm(coef[: problem.p], problem.attack)
     value = objective(residual, shift)
-    gap = relative_gap(value, lower_bound(dual, problem.y, attack_norm(correlation, problem.attack), eps))
-    if gap <= tol:
-        return Solution(coef, dual, value, gap)
-    # At a tiny radius the objective is as small as the rounding error of the residuals.
-    residual = np.maximum(np.abs(residual) - residual_noise(problem, coef), 0)
-    correlation = np.maximum(np.abs(correlation) - correlation_noise(problem, dual), 0)
+    computed = relative_gap(value, lower_bound(dual, problem.y, attack_norm(correlation, problem.attack), eps))
+    if not math.isfinite(computed):
+        return Solution(coef, dual, value, computed)
+    residual_error, correlation_error = residual_noise(problem, coef), correlation_noise(problem, dual)
+
+    # Rounding may have flattered the gap. The weights w of the bound would then have to grow in proportion.
+    covered = max(attack_norm(correlation, problem.attack), eps * np.abs(dual).sum())
+    needed = attack_norm(np.abs(correlation) + correlation_error / ROUNDINGS, problem.attack)
+    growth = needed / covered if needed > covered > 0 else 1.0
+    growth *= 1 + residual_error / ROUNDINGS / math.sqrt(2 * value) if value > 0 else 1.0
+    proved = float(1 - (1 - computed) / growth / growth)
+    if computed <= tol:
+        return Solution(coef, dual, value, proved, rounding=proved - computed)
+
+    # It may also hide a good fit: at a tiny radius the objective is as small as the error of the residuals.
+    residual = np.maximum(np.abs(residual) - residual_error, 0)
+    correlation = np.maximum(np.abs(correlation) - correlation_error, 0)
     bound = lower_bound(dual, problem.y, attack_norm(correlation, problem.attack), eps)
-    net = min(relative_gap(objective(residual, shift), bound), gap)
-    return Solution(coef, dual, value, net, gap - net)
+    net = min(relative_gap(objective(residual, shift), bound), computed)
+    return Solution(coef, dual, value, proved, rounding=proved - net)
 
 
 def residual_noise(problem: Problem, coef: Array) -> float:
     """The rounding error to expect in an entry of y − Xθ."""
     terms = problem.y @ problem.y + problem.column_squares @ coef[: problem.p] ** 2
-    return _ROUNDINGS * math.sqrt(terms / problem.n)
+    return ROUNDINGS * ROUNDING * math.sqrt(terms / problem.n)
 
 
 def correlation_noise(problem: Problem, dual: Array) -> Array:
     """The rounding error to expect in each entry of Xᵀu."""
-    noise: Array = _ROUNDINGS * np.sqrt(problem.column_squares) * length(dual)
+    noise: Array = ROUNDINGS * ROUNDING * np.sqrt(problem.column_squares) * length(dual)
     return noise
 
 
 def better(first: Solution | None, second: Solution) -> Solution:
-    return first if first is not None and first.gap + first.rounding < second.gap + second.rounding else second
+    return first if first is not None and (first.gap, first.net_gap) < (second.gap, second.net_gap) else second

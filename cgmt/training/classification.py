@@ -5,18 +5,18 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import entr, logit
 
-from cgmt.model.arguments import Array, scalar
-from cgmt.model.attacks import attack_norm, dual_norm
-from cgmt.model.errors import ArgumentError, ConvergenceError
+from cgmt.model.arguments import Array, checked_data, scalar
+from cgmt.model.attacks import attack_norm
+from cgmt.model.errors import ArgumentError
 from cgmt.model.threads import one_pool
-from cgmt.training.certificate import Solution, better, correlation_noise, relative_gap
+from cgmt.training.certificate import Solution, better
 from cgmt.training.interior_point import approach
+from cgmt.training.logistic import certify_classifier, constant_classifier, judge, margins, mean_loss, plain_logistic
 from cgmt.training.logistic_rows import LogisticRows
-from cgmt.training.problem import Problem, checked_data, prepare
+from cgmt.training.problem import Problem, Units, prepare
 from cgmt.training.reduction import solve_reduced
-from cgmt.training.train import DEFAULT_TOL, Fit, checked_tol
+from cgmt.training.train import DEFAULT_TOL, Complaint, Fit, checked_tol, refuse
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,85 +44,86 @@ def train_classifier(
     X: ArrayLike, y: ArrayLike, eps: float, *, attack: str = "l2", intercept: bool = False, tol: float = DEFAULT_TOL
 ) -> ClassifierFit:
     """Minimise mean log(1 + exp(ε‖θ‖* − yᵢ(xᵢᵀθ + b))) for labels ±1, to a relative duality gap of `tol`."""
-    fit = best_classifier(X, y, eps, attack, intercept, tol)
-    if not fit.gap <= tol:
-        raise ConvergenceError(f"training at eps = {eps:.6g} stopped at a gap of {fit.gap:.1e}, above tol = {tol:g}")
-    return fit
+    radius, tol = scalar("eps", eps), checked_tol(tol)
+    return classifier_at(*prepare_labelled(X, y, attack, intercept), radius, tol)
 
 
-@one_pool()
-def best_classifier(X: ArrayLike, y: ArrayLike, eps: float, attack: str, intercept: bool, tol: float) -> ClassifierFit:
-    """The best fit found, whatever its gap."""
-    (features, labels), radius, tol = checked_data(X, y), scalar("eps", eps), checked_tol(tol)
+def prepare_labelled(X: ArrayLike, y: ArrayLike, attack: str, intercept: bool) -> tuple[Problem, Units]:
+    features, labels = checked_data(X, y)
     if set(np.unique(labels)) != {-1, 1}:
         raise ArgumentError("y", f"must hold the labels -1 and 1, and both, got {np.unique(labels)[:5].tolist()}")
     problem, units = prepare(features, labels, attack, intercept)
-    if radius == 0:  # no attack, and the ℓ2 cone is the better conditioned
-        problem = replace(problem, attack="l2")
-    problem, units = replace(problem, y=labels), replace(units, y_scale=1.0, y_mean=0.0)
+    return replace(problem, y=labels), replace(units, y_scale=1.0, y_mean=0.0)
 
-    positive = float(np.mean(labels > 0)) if intercept else 0.5
-    coef = np.append(np.zeros(problem.p), [logit(positive)] * problem.intercept)
-    dual = np.where(labels > 0, 1 - positive, -positive)
-    zero = float(attack_norm(dual @ problem.X, attack) / np.abs(dual).sum())
-    # The dual needs some room in its constraint. This much changes the objective by far less than tol.
-    scaled = max(radius / units.x_scale, 1e-11 * zero)
-    certify = partial(_certify, problem, scaled)
+
+def zero_radius(problem: Problem, units: Units) -> float:
+    """The least radius at which a classifier's coefficients are zero."""
+    _, dual = constant_classifier(problem)
+    return float(attack_norm(dual @ problem.X, problem.attack) / np.abs(dual).sum()) * units.x_scale
+
+
+@one_pool()
+def classifier_at(
+    problem: Problem, units: Units, eps: float, tol: float, complain: Complaint = refuse
+) -> ClassifierFit:
+    """The best fit found. One that misses `tol` is reported to `complain`."""
+    scaled, zero = eps / units.x_scale, zero_radius(problem, units)
     with np.errstate(all="ignore"):  # a solver that breaks down fails its certificate
-        solver = partial(_interior, eps=scaled, tol=tol)
-        solution = certify(coef, dual) if scaled >= zero else solve_reduced(problem, solver, certify, coef, dual, tol)
-    weights, offset = units.coefficients(solution.coef)
+        if eps >= zero:
+            coef, dual = constant_classifier(problem)
+            solution = Solution(coef, dual, mean_loss(problem, scaled, coef), gap=0.0)  # a closed form
+        else:
+            solution = _solve(problem, scaled, tol)
+    coef, offset = units.coefficients(solution.coef)
     fit = ClassifierFit(
-        radius,
-        attack,
-        weights,
-        float(offset),
-        solution.objective,
-        solution.dual,
-        solution.gap,
-        0.0,
-        zero * units.x_scale,
+        eps=eps,
+        attack=problem.attack,
+        coef=coef,
+        intercept=float(offset),
+        objective=solution.objective,
+        dual=solution.dual,
+        gap=solution.gap,
+        rounding_gap=solution.excused(tol),
+        zero=zero,
     )
-    if _margins(problem, scaled, solution.coef).min() > 0:
+    if margins(problem, scaled, solution.coef).min() > 0:
         raise SeparableError(replace(fit, gap=1.0))
+    if not solution.net_gap <= tol:
+        complain(f"training at eps = {eps:.6g} stopped at a gap of {fit.gap:.1e}, above tol = {tol:g}")
     return fit
 
 
-def _margins(problem: Problem, eps: float, coef: Array) -> Array:
-    margins: Array = problem.y * (problem.design @ coef) - eps * dual_norm(coef[: problem.p], problem.attack)
-    return margins
-
-
-def _certify(problem: Problem, eps: float, coef: Array, dual: Array) -> Solution:
-    """Any π = y·u in [0, 1] with ‖Xᵀu‖ ≤ εΣπ (and Σu = 0 for an intercept) bounds the loss by its mean entropy."""
-    margins, weights = _margins(problem, eps, coef), problem.y * dual
-    value = float(np.logaddexp(0, -margins).mean())
-    if margins.min() > 0:
-        return Solution(coef, dual, value, 0.0)  # a proof that there is no minimiser, which ends the search
-    if problem.intercept:
-        totals = np.bincount(problem.y > 0, weights, 2)
-        weights = weights * (totals.min() / totals)[(problem.y > 0).astype(int)]
-        dual = problem.y * weights
-    correlation = np.maximum(np.abs(dual @ problem.X) - correlation_noise(problem, dual), 0)
-    is_feasible = attack_norm(correlation, problem.attack) <= eps * weights.sum() * (1 + 1e-15)
-    bound = float(np.mean(entr(weights) + entr(1 - weights))) if is_feasible else 0.0
-    return Solution(coef, dual, value, relative_gap(value, bound))
+def _solve(problem: Problem, eps: float, tol: float) -> Solution:
+    if eps == 0:
+        return judge(problem, eps, *plain_logistic(problem, tol))
+    certify = partial(certify_classifier, problem, eps)
+    solver = partial(_interior, eps=eps, tol=tol)
+    found = solve_reduced(problem, solver, certify, *constant_classifier(problem), tol)
+    if found.gap <= tol:
+        return found
+    # The radius may be too small to show in floating point. The dual without attack is feasible at any radius.
+    coef, dual = plain_logistic(problem, tol)
+    unattacked, rejudged = judge(problem, eps, coef, dual), judge(problem, eps, found.coef, dual)
+    if found.net_gap <= tol:  # it is accepted, and this dual can only prove more of it
+        found = (
+            replace(rejudged, rounding=max(rejudged.gap - found.net_gap, 0.0)) if rejudged.gap < found.gap else found
+        )
+    return min(unattacked, found, key=lambda each: (not each.net_gap <= tol, each.gap))
 
 
 def _interior(problem: Problem, eps: float, tol: float) -> Solution:
-    best = None
+    best = certify_classifier(problem, eps, *constant_classifier(problem))
     for careful in (False, True):
         # On the central path the multipliers are strictly feasible, so stop at a point on it and settle there.
         settled = 0
         for _, coef, guess in approach(problem, eps, LogisticRows, careful, least_gap=tol / 4):
-            sparse, dense = (_certify(problem, eps, each, guess.dual) for each in (guess.coef, coef))
-            best, settled = better(best, dense), settled + (dense.gap <= tol)
-            if sparse.gap <= tol:
+            sparse, dense = (certify_classifier(problem, eps, each, guess.dual) for each in (guess.coef, coef))
+            best, settled = better(best, dense), settled + (dense.net_gap <= tol)
+            if sparse.net_gap <= tol:
                 return sparse
             # Setting coefficients to zero fails if they are diverging, or if the radius is too small to tell.
-            if dense.gap == 0 or settled > 3:
+            if dense.gap == 0 or (settled > 3 and dense.net_gap <= tol):
                 return dense
-    assert best is not None
     return best
 
 

@@ -8,9 +8,10 @@ from scipy.special import expit
 
 from cgmt.model.arguments import Array
 from cgmt.model.errors import from_extra
-from cgmt.training.classification import SeparableError, best_classifier, survives
+from cgmt.training.classification import SeparableError, classifier_at, survives
+from cgmt.training.classifier_tuning import ClassifierTuner
 from cgmt.training.estimators import LinearModel, warn
-from cgmt.training.guarantees import radius_or_pivotal
+from cgmt.training.train import checked_tol
 
 with from_extra("data"):
     from sklearn.base import ClassifierMixin
@@ -21,27 +22,31 @@ with from_extra("data"):
 class AdversarialClassifier(ClassifierMixin, LinearModel):  # type: ignore[misc]
     """Binary logistic regression under attack; see `cgmt.train_classifier`.
 
-    Fitting sets `classes_`, `coef_`, `intercept_`, `eps_` and `dual_gap_`. If the classes are separable
+    The arguments are those of `AdversarialRegressor`, and "cv" takes the radius with the least held-out log-loss.
+    Fitting sets `classes_`, `coef_`, `intercept_`, `eps_`, `scale_` and `dual_gap_`. If the classes are separable
     under the attack there is no minimiser: it warns, sets `separable_`, and keeps a fit that separates them.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """In tuning, rows with the same label in `groups` are held out together."""
         features, target = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(target)
         self.classes_, codes = np.unique(target, return_inverse=True)
         if len(self.classes_) != 2:
             count = len(self.classes_)
             raise ValueError(f"Only binary classification is supported. y has {count} class{'es' * (count > 1)}.")
-        self.eps_ = radius_or_pivotal(self.eps, features, self.attack, self.fit_intercept)
+        data = self._dataset(features, 2.0 * codes - 1, names_radius=not self._is_tuned, is_labelled=True)
         try:
-            fit = best_classifier(features, 2 * codes - 1, self.eps_, self.attack, self.fit_intercept, self.tol)
+            if self._is_tuned:
+                fit = ClassifierTuner(data, None, self.tol, warn).choose(None, None, groups, seed=0).fit
+            else:
+                fit = classifier_at(*data.prepared, data.named_radius(self.eps), checked_tol(self.tol), warn)
             self.separable_ = False
-            if not fit.gap <= self.tol:
-                warn(f"training stopped at a gap of {fit.gap:.1e}, above tol = {self.tol:g}")
         except SeparableError as error:
             fit, self.separable_ = error.fit, True
             warn(str(error))
-        self.coef_, self.intercept_, self.dual_gap_ = fit.coef[None], np.array([fit.intercept]), fit.gap
+        self._keep(fit, data)
+        self.coef_, self.intercept_ = self.coef_[None], np.array([self.intercept_])
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
@@ -56,7 +61,7 @@ class AdversarialClassifier(ClassifierMixin, LinearModel):  # type: ignore[misc]
         return probabilities
 
     def robust_accuracy(self, X: ArrayLike, y: ArrayLike, eps_test: float | None = None) -> float:
-        """The share of rows that no attack of radius `eps_test`, by default `eps_`, can get misclassified."""
+        """The share of rows that no attack of radius `eps_test`, by default that of training, can get misclassified."""
         scores, (_, target) = self._scores(X), validate_data(self, X, y, reset=False)
         signs = (target == self.classes_[1]) * 1.0 - (target == self.classes_[0])
         return float(np.mean(survives(scores, signs, self._shift(eps_test))))

@@ -28,9 +28,9 @@ class L1Cone:
         self.degree, self.penalty = 2 * p, penalty
         self.primal, self.dual = np.full((2, p), bound / self.degree), np.full((2, p), penalty)
 
-    def point(self) -> tuple[Array, float, Array]:
-        """θ, t and g."""
-        return self.primal[0] - self.primal[1], float(self.primal.sum()), (self.dual[1] - self.dual[0]) / 2
+    def point(self) -> tuple[float, Array]:
+        """t and g."""
+        return float(self.primal.sum()), (self.dual[1] - self.dual[0]) / 2
 
     def linearise(self) -> None:
         plus, minus = self.primal / self.dual
@@ -59,10 +59,10 @@ class L1Cone:
     def reach(self, change: tuple[Array, Array]) -> float:
         return min(longest_step(self.primal, change[0]), longest_step(self.dual, change[1]))
 
-    def rounded(self, trial: tuple[Array, Array]) -> Array:
+    def rounded(self, coef: Array, trial: tuple[Array, Array]) -> Array:
         """θ with exact zeros where the trial step, which aims at the optimum, takes most of it away."""
-        coef: Array = self.point()[0] * (trial[0] > -self.primal / 2).any(axis=0)
-        return coef
+        kept: Array = coef * (trial[0] > -self.primal / 2).any(axis=0)
+        return kept
 
 
 class L2Cone:
@@ -72,8 +72,8 @@ class L2Cone:
         self.degree, self.penalty = degree, penalty
         self.primal, self.dual = np.append(bound, np.zeros(p)), np.append(penalty, np.zeros(p))
 
-    def point(self) -> tuple[Array, float, Array]:
-        return self.primal[1:], float(self.primal[0]), -self.dual[1:]
+    def point(self) -> tuple[float, Array]:
+        return float(self.primal[0]), -self.dual[1:]
 
     def linearise(self) -> None:
         primal_size, dual_size = np.sqrt(_determinant(self.primal)), np.sqrt(_determinant(self.dual))
@@ -121,8 +121,8 @@ class L2Cone:
     def reach(self, change: tuple[Array, Array]) -> float:
         return min(_cone_reach(self.primal, change[0]), _cone_reach(self.dual, change[1]))
 
-    def rounded(self, trial: tuple[Array, Array]) -> Array:
-        return self.primal[1:]
+    def rounded(self, coef: Array, trial: tuple[Array, Array]) -> Array:
+        return coef
 
 
 def _reflect(vector: Array) -> Array:

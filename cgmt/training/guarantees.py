@@ -5,10 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, finite_array, one_of, scalar, whole_number
+from cgmt.model.arguments import Array, checked_data, finite_array, one_of, scalar, whole_number
 from cgmt.model.attacks import ATTACKS, attack_norm, dual_norm
 from cgmt.model.errors import ArgumentError
-from cgmt.training.problem import checked_data
 from cgmt.training.train import Fit, train
 
 _NOISE_DRAWS = 101
@@ -71,11 +70,3 @@ def pivotal_radius(X: ArrayLike, *, attack: str = "l2", intercept: bool = False,
             noise -= noise.mean(axis=1, keepdims=True)
         ratios.append(attack_norm(noise @ features, attack) / np.abs(noise).sum(axis=1))
     return float(np.median(np.concatenate(ratios)) / 2)
-
-
-def radius_or_pivotal(eps: float | str, X: Array, attack: str, intercept: bool) -> float:
-    if not isinstance(eps, str):
-        return scalar("eps", eps)
-    if eps != "pivotal":
-        raise ArgumentError("eps", f'must be a number or "pivotal", got {eps!r}')
-    return pivotal_radius(X, attack=attack, intercept=intercept)

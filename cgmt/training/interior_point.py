@@ -50,10 +50,11 @@ def approach(
     degree, make_cone = other_cone or own
     rows = loss(problem.y, degree)
     cone: Cone = make_cone(rows.start_shift / eps, eps * rows.point()[1])
-    offset = np.zeros(int(problem.intercept))
+    # θ is carried on its own. As the difference of the ℓ1 cone's parts, a small entry would lose its digits.
+    coef, offset = np.zeros(p), np.zeros(int(problem.intercept))
 
     for _ in range(_MAX_STEPS):
-        coef, bound, slope = cone.point()
+        bound, slope = cone.point()
         rows.linearise(A @ np.append(coef, offset), eps * bound)
         dual, total, value = rows.point()
         cone.linearise()
@@ -77,7 +78,7 @@ def approach(
             row_trial, cone_trial = rows.step(d_dual, d_shift), cone.step(d_coef[:p], d_penalty)
             reach = min(rows.reach(row_trial), cone.reach(cone_trial))
             if is_trial:
-                guess = Guess(np.append(cone.rounded(cone_trial), offset), dual, rows.residual_signs(row_trial))
+                guess = Guess(np.append(cone.rounded(coef, cone_trial), offset), dual, rows.residual_signs(row_trial))
                 yield Iterate(duality / value, np.append(coef, offset), guess)
                 aim = max((1 - min(reach, 1)) ** 3, 1e-4) * duality
                 # A smooth loss leaves residuals that a bold aim can outrun. With care, it waits for them.
@@ -91,6 +92,7 @@ def approach(
             return
         for side, change in ((rows, row_trial), (cone, cone_trial)):
             side.primal, side.dual = side.primal + stride * change[0], side.dual + stride * change[1]
+        coef = coef + stride * d_coef[:p]
         offset, cone.penalty = offset + stride * d_coef[p:], cone.penalty + stride * d_penalty
 
 

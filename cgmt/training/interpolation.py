@@ -34,7 +34,7 @@ def basis_pursuit(problem: Problem, coef: Array) -> tuple[Array, Array]:
     rows = row_space(problem).basis.T
     whitened = Problem(np.ascontiguousarray(rows), rows @ coef, "linf", intercept=False)
     for solution in solve_radii(whitened, whitened.zero_threshold * np.geomspace(1e-3, 1e-9, 4), 1e-9):
-        if solution.gap <= 1e-9 and interpolates(whitened, solution.coef):
+        if solution.net_gap <= 1e-9 and interpolates(whitened, solution.coef):
             slope = solution.dual @ rows
             return solution.coef, slope / np.abs(slope).max()
     raise ConvergenceError("no radius gave the interpolator of least ℓ1 norm")

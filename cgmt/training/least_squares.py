@@ -13,16 +13,20 @@ from cgmt.training.problem import Problem
 
 @dataclass(frozen=True, eq=False)
 class RowSpace:
-    """An orthonormal `basis` of the rows of X, a column each, and the `transform` with Xᵀ·transform = basis."""
+    """An orthonormal `basis` of the rows of X, a column each, and the `transform` with Xᵀ·transform = basis.
+
+    `scores` is an orthonormal basis of the columns of X.
+    """
 
     basis: Array
     transform: Array
+    scores: Array
 
 
 def least_squares(problem: Problem) -> tuple[Array, int]:
     """The coefficients, with no entry for the intercept, and the rank of X."""
     X, coef = problem.X, np.zeros(problem.p)
-    factor = _regular_factor(problem, by_rows=not problem.is_tall)
+    factor = regular_factor(problem, by_rows=not problem.is_tall)
     space = row_space(problem) if factor is None else None
     for _ in range(3):  # refinement wins back the digits that the factorisation lost
         residual = problem.y - X @ coef
@@ -33,7 +37,7 @@ def least_squares(problem: Problem) -> tuple[Array, int]:
     return coef, space.basis.shape[1] if space else min(problem.p, problem.n - problem.intercept)
 
 
-def _regular_factor(problem: Problem, by_rows: bool) -> Cholesky | None:
+def regular_factor(problem: Problem, by_rows: bool) -> Cholesky | None:
     """The factor of XXᵀ or XᵀX, if it is conditioned well enough for refinement to converge fast."""
     if by_rows:
         # Centred rows sum to zero. A constant fills in that direction, which no centred vector has.
@@ -47,7 +51,7 @@ def _regular_factor(problem: Problem, by_rows: bool) -> Cholesky | None:
 def preimage(problem: Problem, slope: Array) -> Array:
     """The shortest α with Xᵀα = slope."""
     X = problem.X
-    factor = None if problem.n > problem.p + 1 else _regular_factor(problem, by_rows=True)
+    factor = None if problem.n > problem.p + 1 else regular_factor(problem, by_rows=True)
     if factor is None:
         space = row_space(problem)
         alpha: Array = space.transform @ (slope @ space.basis)
@@ -66,7 +70,7 @@ def row_space(problem: Problem) -> RowSpace:
     del scaled
     rank = np.count_nonzero(values > values[0] * ROUNDING * max(*problem.X.shape, 100))
     if rank == 0:
-        return RowSpace(right[:, :0], left[:0].T)
+        return RowSpace(right[:, :0], left[:0].T, left[:0].T)
     transform, span = left[:rank].T / values[:rank], right[:, :rank]
     if problem.is_tall and rank < problem.p:
         # Rounding ties every column to the dependent ones, and unequal units would magnify that. Cut those ties.
@@ -77,4 +81,4 @@ def row_space(problem: Problem) -> RowSpace:
         transform, span = transform @ (span.T @ cleaned), cleaned
     span *= lengths[:, None]
     basis, factor = orthonormalise(span, problem.column_squares)
-    return RowSpace(basis, transform @ np.linalg.inv(factor))
+    return RowSpace(basis, transform @ np.linalg.inv(factor), left[:rank].T)

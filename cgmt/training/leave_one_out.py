@@ -2,7 +2,7 @@
 
 With its signs fixed, a fit solves (XXᵀ/Λ + D)·u = y + t·s, where D marks the rows that are not fitted
 exactly and Λ is the ridge weight. Taking row i out of that system leaves it the residual
-rᵢ + uᵢ(1/Mᵢᵢ − Dᵢᵢ), with M the inverse of the matrix.
+rᵢ + uᵢ(1/Mᵢᵢ − Dᵢᵢ), with M the inverse of the matrix. `leverage.py` finds the rows for which that fails.
 """
 
 from functools import cached_property
@@ -14,8 +14,13 @@ from scipy.linalg import lapack
 
 from cgmt.model.arguments import Array
 from cgmt.model.attacks import dual_norm, length
+from cgmt.training.least_squares import row_space
+from cgmt.training.leverage import NO_SLACK, leverages
 from cgmt.training.linalg import Cholesky, add_to_diagonal, gram
 from cgmt.training.problem import Problem
+
+# Below this share of the largest, an eigenvalue of XᵀX has too few digits, as when units differ widely.
+_LEAST_EIGENVALUE = 1e-11
 
 
 class LeaveOneOut:
@@ -24,7 +29,9 @@ class LeaveOneOut:
         self._of_interpolator: Array | None = None
 
     def residuals(self, eps: float, coef: Array, residual: Array, dual: Array) -> Array:
-        """For a fit with ε > 0, in the problem's units."""
+        """For a fit in the problem's units."""
+        if eps == 0:
+            return self._of_least_squares(residual)
         problem, norm = self._problem, float(dual_norm(coef, self._problem.attack))
         is_free = np.abs(dual) >= eps * norm * (1 - 1e-7) if norm else np.ones(problem.n, dtype=bool)
         is_free &= (np.abs(residual) > 1e-6 * eps * norm) | (norm == 0)
@@ -33,20 +40,33 @@ class LeaveOneOut:
             return self._of_interpolator
         if problem.attack == "linf" or not norm:
             columns = problem.restricted(np.flatnonzero(coef)).design
-            basis = Cholesky(gram(columns)).half_solve(columns) if columns.size else columns
-            diagonal = _through_hat(basis, basis**2, np.ones(basis.shape[1]), is_free)
+            diagonal = _through_factor(columns, gram(columns), is_free)
         else:
             ridge = eps * (np.abs(residual[is_free]).sum() + problem.n * eps * norm) / norm
-            if problem.is_tall:
-                values, rotated, squares = self._rotated
-                weights = 1 / (values + ridge * (np.arange(len(values)) < problem.p))
-                diagonal = _through_hat(rotated, squares, weights, is_free)
-            else:
-                diagonal = self._through_rows(ridge, is_free)
+            diagonal = (self._through_columns if problem.is_tall else self._through_rows)(ridge, is_free)
         held_out: Array = residual + dual * (1 / np.maximum(diagonal, 1e-50) - is_free)
         if not is_free.any():
             self._of_interpolator = held_out
         return held_out
+
+    def _of_least_squares(self, residual: Array) -> Array:
+        """Exact, for the least ℓ2 norm. A row of leverage 1 is left with (K⁺y)ᵢ/K⁺ᵢᵢ, where K = XXᵀ."""
+        slack = 1 - leverages(self._problem)
+        is_alone = slack < NO_SLACK
+        held_out = residual / np.where(is_alone, 1, slack)
+        if is_alone.any():
+            root = row_space(self._problem).transform
+            held_out[is_alone] = root[is_alone] @ (self._problem.y @ root) / length(root[is_alone]) ** 2
+        return held_out
+
+    def _through_columns(self, ridge: float, is_free: NDArray[np.bool_]) -> Array:
+        problem = self._problem
+        penalties = np.append(np.full(problem.p, ridge), np.zeros(int(problem.intercept)))
+        spectrum = problem.column_eigen[0]
+        if spectrum.min() + ridge < _LEAST_EIGENVALUE * spectrum.max():
+            return _through_factor(problem.design, add_to_diagonal(problem.column_gram.copy(), penalties), is_free)
+        values, rotated, squares = self._rotated
+        return _through_hat(rotated, squares, 1 / (values + penalties), is_free)
 
     @cached_property
     def _rotated(self) -> tuple[Array, Array, Array]:
@@ -54,7 +74,7 @@ class LeaveOneOut:
         problem = self._problem
         values, vectors = problem.column_eigen
         rotated = np.hstack([problem.X @ vectors, problem.design[:, problem.p :]])
-        return np.append(values + 1e-14 * values.max(), [problem.n] * problem.intercept), rotated, rotated**2
+        return np.append(values, [problem.n] * problem.intercept), rotated, rotated**2
 
     def _through_rows(self, ridge: float, is_free: NDArray[np.bool_]) -> Array:
         problem = self._problem
@@ -68,6 +88,12 @@ class LeaveOneOut:
             half = inverse.sum(axis=1)
             diagonal -= (half @ inverse) ** 2 / (half @ half)
         return ridge * diagonal
+
+
+def _through_factor(columns: Array, matrix: Array, is_free: NDArray[np.bool_]) -> Array:
+    """The diagonal of M from the hat matrix columns·matrix⁻¹·columnsᵀ, whatever the units of the columns."""
+    basis = Cholesky(matrix).half_solve(columns) if columns.size else columns
+    return _through_hat(basis, basis**2, np.ones(basis.shape[1]), is_free)
 
 
 def _through_hat(basis: Array, squares: Array, weights: Array, is_free: NDArray[np.bool_]) -> Array:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, finite_array, one_of, scalar
+from cgmt.model.arguments import Array, checked_data, finite_array, one_of, scalar
 from cgmt.model.attacks import ATTACKS
 from cgmt.model.errors import ArgumentError, ConvergenceError
 from cgmt.model.threads import one_pool
 from cgmt.training.certificate import lower_bound, objective, relative_gap
 from cgmt.training.cones import L1Cone
 from cgmt.training.interior_point import approach
-from cgmt.training.problem import Problem, checked_data
+from cgmt.training.problem import Problem
 from cgmt.training.squared_rows import SquaredRows
 from cgmt.training.thresholds import thresholds
 from cgmt.training.train import DEFAULT_TOL, Fit, checked_tol, train
@@ -24,9 +24,9 @@ class _MappedCone(L1Cone):
 
     basis: Array
 
-    def point(self) -> tuple[Array, float, Array]:
-        coef, bound, self.slope = super().point()
-        return coef @ self.basis, bound, self.slope @ self.basis
+    def point(self) -> tuple[float, Array]:
+        bound, self.slope = super().point()
+        return bound, self.slope @ self.basis
 
     def hessian(self) -> tuple[Array, Array]:
         return (self.basis.T * self.curvature) @ self.basis, self.direction @ self.basis
@@ -38,8 +38,8 @@ class _MappedCone(L1Cone):
     def step(self, coef: Array, penalty: float) -> tuple[Array, Array]:
         return super().step(self.basis @ coef, penalty)
 
-    def rounded(self, trial: tuple[Array, Array]) -> Array:
-        return self.point()[0]
+    def rounded(self, coef: Array, trial: tuple[Array, Array]) -> Array:
+        return coef
 
 
 @one_pool()

@@ -27,6 +27,7 @@ class TrainingPath(Result):
     objective: Array
     dual: Array = field(metadata=DETAIL)
     gap: Array
+    rounding_gap: Array
 
 
 @one_pool()
@@ -54,12 +55,13 @@ def train_path(
 def path_at(problem: Problem, units: Units, radii: Array, tol: float, complain: Complaint = refuse) -> TrainingPath:
     negated, position = np.unique(-radii, return_inverse=True)
     coef, dual = np.empty((len(radii), problem.p)), np.empty((len(radii), problem.n))
-    offset, value, gap = np.empty((3, len(radii)))
+    offset, value, gap, rounding_gap = np.empty((4, len(radii)))
     for index, fit in enumerate(fits(problem, units, -negated, tol, complain)):
         rows = position == index
         coef[rows], dual[rows] = fit.coef, fit.dual
-        offset[rows], value[rows], gap[rows] = fit.intercept, fit.objective, fit.gap
-    return TrainingPath(radii, problem.attack, coef, offset, value, dual, gap)
+        offset[rows], value[rows] = fit.intercept, fit.objective
+        gap[rows], rounding_gap[rows] = fit.gap, fit.rounding_gap
+    return TrainingPath(radii, problem.attack, coef, offset, value, dual, gap, rounding_gap)
 
 
 def checked_radii(eps: ArrayLike, name: str = "eps") -> Array:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, finite_array, one_of, real_array, scalar
+from cgmt.model.arguments import Array, checked_data, finite_array, one_of, real_array, scalar
 from cgmt.model.attacks import ATTACKS, length
 from cgmt.model.errors import ArgumentError
 from cgmt.model.results import DETAIL, Result
-from cgmt.training.problem import checked_data
 
 
 @dataclass(frozen=True, repr=False, eq=False)

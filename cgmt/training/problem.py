@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cgmt.model.arguments import Array, finite_array, one_of
+from cgmt.model.arguments import Array, checked_data, one_of
 from cgmt.model.attacks import ATTACKS, attack_norm
-from cgmt.model.errors import ArgumentError
 from cgmt.training.linalg import eigen, gram, orthonormalise
 
 
@@ -57,6 +56,10 @@ class Problem:
         return gram(self.X.T)
 
     @cached_property
+    def row_eigen(self) -> tuple[Array, Array]:
+        return eigen(self.row_gram)
+
+    @cached_property
     def zero_threshold(self) -> float:
         """The least radius at which the coefficients are zero (Ribeiro et al. 2023, Proposition 3)."""
         total = np.abs(self.y).sum()
@@ -94,13 +97,6 @@ class Units:
         p = len(self.x_mean)
         coef = solution[..., :p] * (self.y_scale / self.x_scale) + 0.0
         return coef, self.y_mean + self.y_scale * solution[..., p:].sum(axis=-1) - coef @ self.x_mean
-
-
-def checked_data(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-    features, target = finite_array("X", X, 2), finite_array("y", y, 1)
-    if len(features) != len(target):
-        raise ArgumentError("y", f"must have one value per row of X, {len(features)}, got {len(target)}")
-    return features, target
 
 
 def prepare(X: ArrayLike, y: ArrayLike, attack: str, intercept: bool) -> tuple[Problem, Units]:

@@ -47,6 +47,6 @@ def solve_reduced(
         coef, dual = np.zeros_like(coef), small.dual
         coef[problem.with_intercept(columns)] = small.coef
         solution = certify(coef, dual)
-        if solution.gap <= max(tol, small.gap):
+        if solution.net_gap <= max(tol, small.net_gap):
             return solution
         size += size // 3  # growth rules out a cycle

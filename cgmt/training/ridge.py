@@ -33,8 +33,10 @@ class Ridge:
         self._matrix, self._vectors = matrix, None
         self._factored = (0.0, 0.0)
         if radii >= _EIGEN_RADII or len(matrix) <= _EIGEN_SIZE:
-            is_shared = self._is_tall and problem.attack == "l2"
-            self._values, self._vectors = problem.column_eigen if is_shared else eigen(matrix)
+            if problem.attack == "l2":  # leave-one-out needs these too
+                self._values, self._vectors = problem.column_eigen if self._is_tall else problem.row_eigen
+            else:
+                self._values, self._vectors = eigen(matrix)
 
     @property
     def batches(self) -> bool:

@@ -25,7 +25,7 @@ _BATCH_ENTRIES = 1 << 18
 _PATH_RADII = 15
 
 
-def solve_radii(problem: Problem, radii: Array, tol: float) -> Iterator[Solution]:
+def solve_radii(problem: Problem, radii: Array, tol: float, lookahead: int | None = None) -> Iterator[Solution]:
     """The best solution found for each of some positive, descending radii. The caller checks its gap."""
     zero = problem.zero_threshold
     for eps in radii[radii >= zero]:
@@ -33,7 +33,7 @@ def solve_radii(problem: Problem, radii: Array, tol: float) -> Iterator[Solution
     radii = radii[radii < zero]
     previous: tuple[float, Solution] | None = None
     attempts = _split_all(
-        problem, radii[(radii >= _SMALL_RADIUS * zero) | problem.is_tall | (problem.attack == "l2")], tol
+        problem, radii[(radii >= _SMALL_RADIUS * zero) | problem.is_tall | (problem.attack == "l2")], tol, lookahead
     )
     is_path = len(radii) >= _PATH_RADII and problem.n <= 4 * problem.p
     homotopy = Homotopy(problem) if is_path and _can_follow(problem) else None
@@ -42,7 +42,7 @@ def solve_radii(problem: Problem, radii: Array, tol: float) -> Iterator[Solution
             attempt = next(attempts, None)
             if homotopy and not isinstance(attempt, Solution) and (followed := homotopy.advance(eps)):
                 solution = certify(problem, eps, followed.coef, followed.dual, tol)
-                attempt = solution if solution.gap <= tol else followed
+                attempt = solution if solution.net_gap <= tol else followed
             solution = _complete(problem, eps, attempt, previous, tol)
         previous = eps, solution
         yield solution
@@ -55,13 +55,14 @@ def interpolates(problem: Problem, coef: Array) -> bool:
     )
 
 
-def _split_all(problem: Problem, radii: Array, tol: float) -> Iterator[Solution | Guess]:
+def _split_all(problem: Problem, radii: Array, tol: float, lookahead: int | None) -> Iterator[Solution | Guess]:
     n, p = problem.n, problem.p
     # With far more columns than rows, a working set is cheaper than products with all of X.
     if not len(radii) or (problem.attack == "linf" and p > 4 * n):
         return
     ridge = Ridge(problem, len(radii))
     batch = max(_BATCH_ENTRIES // (n + p), 1) if ridge.batches else 1
+    batch = min(batch, lookahead or batch)
     handover = 1e-4 if min(n, p) <= _SMALL_SIDE and n + p < 5000 else 0.0
     for start in range(0, len(radii), batch):
         yield from split(problem, ridge, radii[start : start + batch], tol, handover)
@@ -78,9 +79,9 @@ def _complete(
         return attempt
     if problem.attack == "l2" and attempt and not attempt.signs.any():
         solution = _interpolator(problem, eps, tol)
-        if solution.gap <= tol:
+        if solution.net_gap <= tol:
             return solution
-    if attempt and (found := _finish_small(problem, eps, attempt, tol)) and found.gap <= tol:
+    if attempt and (found := _finish_small(problem, eps, attempt, tol)) and found.net_gap <= tol:
         return found
     if previous is None and eps < 0.99 * _SMALL_RADIUS * problem.zero_threshold:
         larger = min(1e3 * eps, _SMALL_RADIUS * problem.zero_threshold)
@@ -92,10 +93,10 @@ def _complete(
         if interpolates(problem, neighbour.coef):
             # Ribeiro et al. (2023), Theorem 1: the fit stays, and its dual scales with the radius squared.
             solution = certify(problem, eps, neighbour.coef, neighbour.dual * (eps / larger) ** 2, tol)
-            if solution.gap <= tol:
+            if solution.net_gap <= tol:
                 return solution
         hint = guess_from(problem, neighbour)
-        if (found := _finish_small(problem, eps, hint, tol)) and found.gap <= tol:
+        if (found := _finish_small(problem, eps, hint, tol)) and found.net_gap <= tol:
             return found
     if hint is None or not np.isfinite(hint.dual).all():
         hint = Guess(np.zeros(problem.design.shape[1]), problem.y, problem.y)
@@ -131,12 +132,12 @@ def _interior(problem: Problem, eps: float, tol: float) -> Solution:
     for source in (partial(_central_path, careful=False), partial(_central_path, careful=True), _followed):
         for guess in source(problem, eps):
             found = finish(problem, eps, guess, tol, rounds=3)
-            if found and found.gap <= tol:
+            if found and found.net_gap <= tol:
                 return found
             best = better(better(found, best), certify(problem, eps, guess.coef, guess.dual, tol))
-            if best.gap <= tol / 100:
+            if best.net_gap <= tol / 100:
                 break
-        if best.gap <= tol:
+        if best.net_gap <= tol:
             break
     return best
 

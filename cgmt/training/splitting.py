@@ -79,12 +79,12 @@ def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: fl
         products = zip(full @ problem.design.T, linear_dual[done] @ problem.X, strict=True)
         for row, candidate, product in zip(done, full, products, strict=True):
             solution = certify(problem, eps[row, 0], candidate, linear_dual[row], tol, product)
-            if solution.gap + solution.rounding <= tol:
+            if solution.gap <= tol:
                 outcomes[pending[row]] = solution
             elif stalled[row]:
                 outcomes[pending[row]] = Guess(candidate, dual[row], np.sign(residual[row]))
             else:
-                certify_below[row] = error[row] * max(tol / solution.gap, 0.01) if solution.gap else 0
+                certify_below[row] = error[row] * max(tol / solution.net_gap, 0.01) if solution.net_gap else 0
         keep = np.array([index not in outcomes for index in pending])
         if not keep.any():
             break

@@ -1,7 +1,7 @@
 """Adversarial training at one radius."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -13,7 +13,7 @@ from cgmt.model.results import DETAIL, Result
 from cgmt.model.threads import one_pool
 from cgmt.training.interpolation import unattacked_fit
 from cgmt.training.problem import Problem, Units, prepare
-from cgmt.training.solve import solve_radii
+from cgmt.training.solve import interpolates, solve_radii
 
 DEFAULT_TOL = 1e-8
 # What to do about a fit that misses its tolerance. The estimators warn, as scikit-learn's do.
@@ -24,12 +24,16 @@ def refuse(message: str) -> None:
     raise ConvergenceError(message)
 
 
+def ignore(message: str) -> None:
+    """For callers that look at each fit's gap themselves."""
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(Result):
     """Trained coefficients, and the `dual` vector which proves that `objective` is within `gap` of the least.
 
-    `rounding_gap` is what the computed gap has in addition because of floating point. It is zero
-    unless the radius is so small that the objective nears the rounding error of the residuals.
+    `gap` is at most `tol`, unless floating point cannot prove that much: at a radius near the rounding error of
+    the residuals, or of a column in huge units. `rounding_gap` is then the part of `gap` that rounding explains.
     """
 
     eps: float
@@ -40,6 +44,10 @@ class Fit(Result):
     dual: Array = field(metadata=DETAIL)
     gap: float
     rounding_gap: float
+
+    def meets(self, tol: float) -> bool:
+        """Whether the gap is at most `tol`, but for rounding."""
+        return self.gap - self.rounding_gap <= tol
 
 
 @one_pool()
@@ -67,18 +75,26 @@ def checked_tol(tol: float) -> float:
     return float(tol)
 
 
-def fits(problem: Problem, units: Units, radii: Array, tol: float, complain: Complaint = refuse) -> Iterator[Fit]:
-    """A fit for each of the radii, which descend. One that misses `tol` is reported to `complain`."""
+def fits(
+    problem: Problem, units: Units, radii: Array, tol: float, complain: Complaint = refuse, lookahead: int | None = None
+) -> Iterator[Fit]:
+    """A fit for each of the radii, which descend. One that misses `tol` is reported to `complain`.
+
+    Radii are solved in batches. A caller that may not want them all limits those with `lookahead`.
+    """
     scaled = radii / units.x_scale
     # Smaller radii would underflow when squared, and change no digit of the fit.
     attacked = scaled > 1e-60 * problem.zero_threshold
-    solutions = solve_radii(problem, scaled[attacked], tol)
+    solutions = solve_radii(problem, scaled[attacked], tol, lookahead)
     unattacked = None if attacked.all() else unattacked_fit(problem)
     for eps in radii.tolist():
         solution = next(solutions, unattacked)
         assert solution is not None
-        if not solution.gap <= tol:
+        if solution is unattacked and eps > 0 and interpolates(problem, solution.coef) and solution.coef.any():
+            # Rounding error is all that is left of the objective, so nothing about it can be proved.
+            solution = replace(solution, gap=1.0, rounding=1 - solution.gap)
+        if not solution.net_gap <= tol:
             complain(f"training at eps = {eps:.6g} stopped at a gap of {solution.gap:.1e}, above tol = {tol:g}")
         coef, offset = units.coefficients(solution.coef)
         value, dual = solution.objective * units.y_scale * units.y_scale, solution.dual * units.y_scale
-        yield Fit(eps, problem.attack, coef, float(offset), value, dual, solution.gap, solution.rounding)
+        yield Fit(eps, problem.attack, coef, float(offset), value, dual, solution.gap, solution.excused(tol))

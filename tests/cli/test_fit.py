@@ -65,3 +65,33 @@ def test_classifying_text_labels(cli):
     assert rows[0]["positive"] == "Yes"
     assert rows[0]["robust_accuracy"] < rows[0]["accuracy"] == pytest.approx(expected.score(X, labels), abs=0.05)
     assert cli("fit data.csv --target sold --classify --eps cv").status == 0
+
+
+def test_the_default_is_tuned_and_follows_a_named_attack(cli):
+    X, y = write_table(["a", "b", "c"])
+    default, searched, attacked = (
+        cli(f"fit data.csv --target y --format json {more}").records for more in ("", "--eps cv", "--eps-test 0.3")
+    )
+    assert default == searched
+    assert [row["coef"] for row in default[1:]] == pytest.approx(cgmt.AdversarialRegressor().fit(X, y).coef_)
+    expected = cgmt.AdversarialRegressorCV(eps_test=0.3, standardize=True).fit(X, y)
+    assert attacked[0]["eps"] == pytest.approx(expected.eps_)
+    assert attacked[0]["eps"] > default[0]["eps"]
+
+
+def test_only_the_pivotal_radius_is_called_pivotal(cli, monkeypatch):
+    write_table(["a", "b", "c"])
+    assert "is the pivotal radius" in cli("fit data.csv --target y --eps pivotal").err
+    X, scores = gaussian_data(20, 2000)
+    np.savez("wide.npz", X=X, y=scores > 0)
+    monkeypatch.setattr("cgmt.training.radius_search.candidates", lambda problem, zero: np.array([zero]))
+    status, _, err = cli("fit wide.npz --target y --classify --eps cv")
+    assert (status, "pivotal" in err) == (0, False)
+
+
+def test_a_gap_that_rounding_hides_is_shown(cli):
+    X, y = gaussian_data(60, 2)
+    np.savez("data.npz", time=1.7e18 + 1e17 * X[:, 0], x=X[:, 1], y=y)
+    outcome = cli("fit data.npz --target y --eps 0.01 --no-standardize --format json")
+    assert outcome.records[0]["gap"] >= outcome.records[0]["rounding_gap"] > 0.01
+    assert "cannot prove" in outcome.err

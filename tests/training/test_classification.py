@@ -51,10 +51,49 @@ def test_no_attack_is_logistic_regression_and_linf_is_sparse():
     assert 0 < np.count_nonzero(cgmt.AdversarialClassifier(0.15, attack="linf").fit(X, y).coef_) < 10
 
 
+def plain_loss(X, y, intercept):
+    """The least log-loss, by scikit-learn on well-conditioned columns."""
+    model = LogisticRegression(C=1e15, tol=1e-12, fit_intercept=intercept, solver="newton-cholesky").fit(X, y)
+    return np.logaddexp(0, -y * model.decision_function(X)).mean()
+
+
+@pytest.mark.parametrize("attack", ["l2", "linf"])
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize(
+    "mixing",
+    [np.diag([1e12, 1, 1]), np.diag([1e-9, 1, 1e17]), [[1, 1, 0], [0, 1e-7, 0], [0, 0, 1]], np.eye(3)[:, [0, 1, 1, 2]]],
+    ids=["units", "wider units", "nearly collinear", "repeated"],
+)
+def test_without_attack_only_the_span_of_the_columns_matters(mixing, intercept, attack):
+    X, y = labelled(200, 3)
+    fit = cgmt.train_classifier(X @ mixing, y, 0, attack=attack, intercept=intercept)
+    loss = np.logaddexp(0, -y * (X @ mixing @ fit.coef + fit.intercept)).mean()
+    assert [loss, fit.objective] == pytest.approx([plain_loss(X, y, intercept)] * 2, rel=1e-8)
+    assert fit.gap <= 1e-8
+
+
+@pytest.mark.parametrize("attack", ["l2", "linf"])
+@pytest.mark.parametrize("eps", [1e-14, 1e-6, 0.1])
+@pytest.mark.parametrize("unit", [1e12, 1e17])
+def test_a_huge_column_does_not_change_the_radius(unit, eps, attack):
+    """Its coefficient is so small that the attack cannot feel it."""
+    (X, y), coef = labelled(200, 3), cp.Variable(3)
+    loss = cp.sum(cp.logistic(eps * cp.norm(coef[1:], DUAL_ORDER[attack]) - cp.multiply(y, X @ coef))) / len(y)
+    solved(cp.Problem(cp.Minimize(loss)))
+    fit = cgmt.train_classifier(X * [unit, 1, 1], y, eps, attack=attack)
+    assert fit.objective == pytest.approx(loss.value, rel=2e-8)
+    assert fit.coef * [unit, 1, 1] == pytest.approx(coef.value, abs=2e-3)
+    # What the gap claims, the dual must prove: either it is feasible here, or it is that of no attack.
+    is_feasible = np.linalg.norm(fit.dual @ X * [unit, 1, 1], ATTACK_ORDER[attack]) <= eps * (y @ fit.dual)
+    assert is_feasible or fit.gap >= 1 - plain_loss(X, y, False) / fit.objective - 1e-12
+
+
 def test_separable_data_are_reported():
     X, y = [[-2], [-1], [1], [2]], [-1, -1, 1, 1]
     with pytest.raises(cgmt.SeparableError, match="no minimiser"):
         cgmt.train_classifier(X, y, 0.99)
+    with pytest.raises(cgmt.SeparableError, match="no minimiser"):
+        cgmt.train_classifier(X, y, 0)
     assert cgmt.train_classifier(X, y, 1.01).gap <= 1e-8
     with pytest.warns(ConvergenceWarning, match="separable"):
         model = cgmt.AdversarialClassifier(0.5).fit(X, y)

@@ -16,7 +16,7 @@ def assert_certified(X, y, eps, attack, intercept, fit):
     """Check the fit's claims from its coefficients and dual vector alone."""
     value = objective(X, y, eps, attack, fit.coef, fit.intercept)
     assert fit.objective == pytest.approx(value, rel=1e-9)
-    assert fit.gap <= 1e-8
+    assert (fit.gap <= 1e-8, fit.rounding_gap) == (True, 0)
     if intercept:
         assert abs(fit.dual.sum()) <= 1e-12 * np.abs(fit.dual).sum()
     assert 1 - dual_bound(X, y, eps, attack, fit.dual) / value <= 1.01e-8
@@ -119,8 +119,21 @@ class TestKnownFaults:
         X, y = gaussian_data(256, 512)
         assert_certified(X, y, 1e-6, attack, False, cgmt.train(X, y, 1e-6, attack=attack))
         fit = cgmt.train(X, y, 1e-12, attack=attack)
-        assert fit.gap <= 1e-8
+        assert fit.gap - fit.rounding_gap <= 1e-8
         assert fit.coef == pytest.approx(cgmt.min_norm_interpolator(X, y, attack=attack).coef, abs=1e-10)
+
+    @pytest.mark.parametrize("case", ["timestamp", "tiny radius", "vanishing radius"])
+    def test_the_gap_claims_no_more_than_the_dual_proves(self, attack, case):
+        X, y = gaussian_data(60, 3) if case == "timestamp" else gaussian_data(10, 30)
+        if case == "timestamp":
+            X[:, 0] = 1.7e18 + 1e17 * X[:, 0]
+        eps = {"timestamp": 0.01, "tiny radius": 1e-13, "vanishing radius": 1e-70}[case]
+        fit = cgmt.train(X, y, eps, attack=attack, intercept=True)
+        (row,) = cgmt.train_path(X, y, [eps], attack=attack, intercept=True).rows()
+        assert (row["gap"], row["rounding_gap"]) == (fit.gap, fit.rounding_gap)
+        assert fit.gap - fit.rounding_gap <= 1e-8 < fit.gap
+        value = objective(X, y, eps, attack, fit.coef, fit.intercept)
+        assert 1 - dual_bound(X - X.mean(axis=0), y - y.mean(), eps, attack, fit.dual) / value <= 1.5 * fit.gap
 
     def test_a_shift_of_y_moves_only_the_intercept(self, attack):
         X, y = gaussian_data(4, 12)

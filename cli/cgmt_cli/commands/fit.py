@@ -21,12 +21,12 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
 @table_options.table
 @click.option(
     "--eps",
-    default="pivotal",
+    default="cv",
     callback=_radius,
-    metavar="NUMBERS|pivotal|cv",
+    metavar="cv|NUMBERS|pivotal",
     show_default=True,
-    help="The training radius. pivotal needs no noise level. cv, a list or a range picks the radius with the "
-    "least held-out SR, or the least AR if --eps-test is given.",
+    help="The training radius. cv searches for the one with the least held-out SR, or the least AR if --eps-test "
+    "is given; a list or a range gives the candidates. pivotal is a quick one that needs no noise level.",
 )
 @options.eps_test("--eps")
 @options.attack
@@ -37,7 +37,7 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
     "--folds",
     metavar="COUNT|loo",
     callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
-    help="Folds, or for regression loo: approximate leave-one-out.  [default: loo with enough rows, else 5]",
+    help="Folds, or for regression loo: leave-one-out.  [default: loo where it is cheap and sound, else 5]",
 )
 @click.option("--seed", type=int, help="Seed of the folds.  [default: 0]")
 @click.option("-o", "--output", type=options.OutputFile(), help="Save the coefficients as CSV.")
@@ -48,7 +48,7 @@ def fit(output: Path | None, plot: Path | None, output_format: str, classify: bo
 
     \b
         cgmt fit data.csv --target price
-        cgmt fit data.xlsx --target price --drop id --attack linf --eps cv -o coef.csv
+        cgmt fit data.xlsx --target price --drop id --attack linf -o coef.csv
     """
     options.check_distinct(X=given["data"], output=output, plot=plot)
     if classify and plot:
@@ -89,15 +89,17 @@ def _report(result: Any, output_format: str, settings: dict[str, Any]) -> None:
     note(f"The {'risks sr and ar' if 'sr' in summary else 'accuracies'} are on held-out rows, by {result.method}.")
     if result.candidates > 1:
         note(f"eps is the best of {result.candidates} radii on those rows, which flatters them a little.")
-    elif isinstance(settings["eps"], str):
+    elif isinstance(settings["eps"], str) and settings["eps"] == "pivotal":
         note("eps is the pivotal radius; --eps cv searches for a better one.")
+    if result.rounding_gap:
+        note("Floating point cannot prove a smaller gap at a radius so small beside the columns' values.")
 
 
 def _draw(table: Any, result: Any, settings: dict[str, Any]) -> Any:
-    from cgmt.data.fitting import column_scales
     from cgmt.plots import coefficient_path
+    from cgmt.training.scaling import Scaling
 
-    X = table.X / column_scales(table.X, settings["standardize"])
+    X = Scaling.learn(table.X, settings["standardize"]).apply(table.X)
     path = cgmt.train_path(X, table.y, attack=result.attack, intercept=settings["intercept"])
     drawn = coefficient_path(path, names=table.names, mark=result.eps or None)
     drawn.ax.set_ylabel("coefficient" + " per standard deviation" * settings["standardize"])

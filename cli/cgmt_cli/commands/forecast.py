@@ -29,12 +29,10 @@ def forecast(plot: Path | None, output_format: str, **given: Any) -> None:
         cgmt forecast data.csv --target price --plot curve.png
         cgmt forecast data.csv --target price --n 1000,5000 --eps-test 0.1
     """
-    from cgmt.data.fitting import column_scales
     from cgmt.model.errors import ArgumentError
 
     options.check_distinct(X=given["data"], plot=plot)
     table = table_options.read_table(given)
-    X = table.X / column_scales(table.X, given.pop("standardize"))
     settings = as_grid(dict(sorted(given.items(), key=lambda option: option[0] != "n")))
     if plot and any(getattr(settings.get(name), "size", 1) > 1 for name in ("eps", "eps_test")):
         raise ArgumentError("plot", "draws one curve, so --eps and --eps-test must each be one number")
@@ -42,7 +40,7 @@ def forecast(plot: Path | None, output_format: str, **given: Any) -> None:
         from cgmt.data.forecast import default_sizes
 
         settings["n"] = default_sizes(len(table.y)).reshape(-1, 1, 1)
-    result = cgmt.forecast(X, table.y, **settings)
+    result = cgmt.forecast(table.X, table.y, filled=table.filled, **settings)
     show(result.columns(), output_format, result.figures)
     errors = [abs(row["sr_error"]) for row in result.rows() if row.get("sr_error") is not None]
     if errors:
