@@ -1,10 +1,16 @@
-"""Measure the two approximations for users' data, the forecast and leave-one-out, against real training."""
+"""Measure the default fit, leave-one-out and the forecast on real tables. It needs faraway and statsmodels."""
+
+import argparse
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 from sklearn import datasets
+from sklearn.model_selection import ShuffleSplit, cross_val_score
 
 import cgmt
-from peers import gaussian_data, zero_threshold
+from peers import tuned_peer, zero_threshold
+from public_tables import public_tables
 
 
 def standardised(X, y):
@@ -29,29 +35,58 @@ def forecasts():
             print(f"| {name}, {len(X)} × {X.shape[1]} | {n} | " + " | ".join(f"{error:+.1%}" for error in row) + " |")
 
 
-def choices():
-    """The test SR at the radius that each method picks, over the least test SR of any radius."""
-    rng, tables = np.random.default_rng(0), real_tables()
-    tables.update({f"Gaussian, {p} columns": gaussian_data(rng, 3000, p) for p in (90, 400)})
-    sizes = dict(zip(tables, [(30, 80), (), (150, 300), (60, 720), (300,)], strict=True))
-    print("\n| table | rows | attack | leave-one-out | 5 folds |\n|---|--:|---|--:|--:|")
-    for name, n in ((name, n) for name, counts in sizes.items() for n in counts):
-        X, y = tables[name]
-        for attack in ("l2", "linf") if n > X.shape[1] else ("l2",):
-            excess = []
-            for _ in range(60):
-                train, test = np.split(rng.permutation(len(y)), [n])
-                radii = zero_threshold(X[train], y[train] - y[train].mean(), attack) * np.geomspace(1, 1e-3, 16)
-                settings = {"attack": attack, "intercept": True}
-                path = cgmt.train_path(X[train], y[train], radii, **settings)
-                sr = np.mean((y[test, None] - X[test] @ path.coef.T - path.intercept) ** 2, axis=0)
-                scores = [cgmt.held_out_risks(X[train], y[train], radii, folds=f, **settings).sr for f in ("loo", 5)]
-                excess.append(sr[np.argmin(scores, axis=1)] / sr.min() - 1)
-            print(
-                f"| {name} | {n} | {attack} | " + " | ".join(f"{each:+.1%}" for each in np.mean(excess, axis=0)) + " |"
-            )
+def defaults(tables):
+    """The default fit's test error over that of tuned ridge, or for ℓ∞ the tuned Lasso."""
+    print("| table | ℓ2 / `RidgeCV` | ℓ∞ / `LassoCV` |\n|---|--:|--:|")
+    splits, ratios = ShuffleSplit(10, test_size=0.25, random_state=2), []
+    for name, (X, y) in tables.items():
+        errors = [
+            [
+                -cross_val_score(model, X, y, cv=splits, scoring="neg_mean_squared_error", error_score="raise").mean()
+                for model in (cgmt.AdversarialRegressor(attack=attack), tuned_peer(attack))
+            ]
+            for attack in ("l2", "linf")
+        ]
+        ratios.append([ours / theirs for ours, theirs in errors])
+        print(f"| {name}, {len(X):,} × {X.shape[1]:,} | {ratios[-1][0]:.3f} | {ratios[-1][1]:.3f} |", flush=True)
+    l2, linf = np.exp(np.log(ratios).mean(axis=0))
+    print(f"| geometric mean | {l2:.3f} | {linf:.3f} |")
+
+
+def with_faults(X, y):
+    """The table as it is, with one cell mistyped tenfold, and with a rare category that matters."""
+    yield X, y
+    mistyped = X.copy()
+    mistyped[0, np.argmax(np.abs(np.corrcoef(X.T, y)[-1, :-1]))] *= 10
+    yield mistyped, y
+    for size in (1, 3, 10):
+        is_rare = np.arange(len(y)) < size
+        yield np.column_stack([X, is_rare]), y + 3 * y.std() * is_rare
+
+
+def leave_one_out(tables):
+    """The largest error of the formula against refitting without each row, over all radii and faults."""
+    print("| table | ℓ2 | ℓ∞ |\n|---|--:|--:|")
+    for name in ("prostate", "hsb", "fat", "ozone", "diabetes"):
+        worst = {"l2": 0, "linf": 0}
+        for (X, y), attack in product(with_faults(*tables[name]), worst):
+            settings = {"attack": attack, "intercept": True, "standardize": True}
+            radii = zero_threshold(*standardised(X, y), attack) * np.geomspace(0.9, 0.003, 8)
+            approximate, exact = (cgmt.held_out_risks(X, y, radii, folds=f, **settings).sr for f in ("loo", len(y)))
+            worst[attack] = max(worst[attack], np.abs(approximate / exact - 1).max())
+        print(f"| {name} | {worst['l2']:.1%} | {worst['linf']:.1%} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=["defaults", "leave-one-out", "forecasts"])
+    parser.add_argument("--data", type=Path, help="folder with wheat.npz and gasoline.csv")
+    options = parser.parse_args()
+    if options.table == "forecasts":
+        forecasts()
+    else:
+        (defaults if options.table == "defaults" else leave_one_out)(public_tables(options.data))
 
 
 if __name__ == "__main__":
-    forecasts()
-    choices()
+    main()

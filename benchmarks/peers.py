@@ -18,6 +18,16 @@ def zero_threshold(X, y, attack):
     return np.linalg.norm(y @ X, 2 if attack == "l2" else np.inf) / np.abs(y).sum()
 
 
+def tuned_peer(attack):
+    from sklearn.linear_model import LassoCV, RidgeCV
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    warnings.filterwarnings("ignore", "Objective did not converge")
+    model = RidgeCV(np.logspace(-6, 6, 49)) if attack == "l2" else LassoCV(max_iter=10_000)
+    return make_pipeline(StandardScaler(), model)
+
+
 def ridge_seconds(X, y):
     def solve():
         A = X if len(X) >= X.shape[1] else X.T

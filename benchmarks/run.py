@@ -1,25 +1,24 @@
-"""Time every feature beside its peer or its floor, on one thread, and print a Markdown table."""
+"""Time every feature beside its peer or its floor, with default threads, and print a Markdown table."""
 
 import argparse
 import contextlib
-import os
 import tempfile
 from pathlib import Path
 
-for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
-    os.environ[variable] = "1"
+import numpy as np
+
+import simulation
+import tables
+import theory
+import threads
+import training
+from timing import HEADER
 
 
 def main():
-    import numpy as np
-
-    import simulation
-    import tables
-    import theory
-    import training
-    from timing import HEADER
-
-    groups = {group.__name__: group for module in (theory, training, tables, simulation) for group in module.GROUPS}
+    groups = {
+        group.__name__: group for module in (theory, training, threads, tables, simulation) for group in module.GROUPS
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")
     parser.add_argument("--seed", type=int, default=0, help="seed of the random inputs")

@@ -1,5 +1,6 @@
 """Time cgmt beside a peer or a floor."""
 
+import os
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 CGMT = str(Path(sys.executable).with_name("cgmt"))
+ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 @dataclass(frozen=True)
@@ -69,19 +71,20 @@ subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)"""
 
 
-def process(*arguments):
+def process(*arguments, variables=()):
     """The time of a process, and its peak resident memory."""
     runs = []
     while sum(seconds for seconds, _ in runs) < 3:
-        done = subprocess.run([sys.executable, "-c", _METER, *map(str, arguments)], capture_output=True, text=True)
+        line = [sys.executable, "-c", _METER, *map(str, arguments)]
+        done = subprocess.run(line, capture_output=True, text=True, env={**os.environ, **dict(variables)})
         if done.returncode:
             raise RuntimeError(done.stderr)
         runs.append(tuple(map(float, done.stdout.split())))
     return min(runs)
 
 
-def command(line):
-    return process(CGMT, *line.split())
+def command(line, variables=()):
+    return process(CGMT, *line.split(), variables=variables)
 
 
 def python(script):

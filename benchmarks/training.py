@@ -3,7 +3,16 @@
 import numpy as np
 
 import cgmt
-from peers import cvxpy_seconds, fastest_solver, gaussian_data, ridge_seconds, standard_fit_seconds, zero_threshold
+from peers import (
+    cvxpy_seconds,
+    fastest_solver,
+    gaussian_data,
+    ridge_seconds,
+    standard_fit_seconds,
+    tuned_peer,
+    zero_threshold,
+)
+from public_tables import wheat
 from timing import Row, best, call
 
 ATTACKS = ("l2", "linf")
@@ -26,8 +35,8 @@ def fits(rng, options):
             peer, X, y, eps = standard_fit_seconds(n, p, attack)
             yield from _beside_peer_and_floor(f"{n} × {p}", X, y, eps, attack, peer, speedup)
     if options.data:
-        wheat = np.load(options.data / "wheat.npz")
-        X, y = (wheat["X"] - wheat["X"].mean(axis=0)) / wheat["X"].std(axis=0), wheat["Y"][:, 0]
+        X, y = wheat(options.data)
+        X = (X - X.mean(axis=0)) / X.std(axis=0)
         for attack in ATTACKS:
             eps = 0.3 * zero_threshold(X, y, attack)
             yield from _beside_peer_and_floor("wheat", X, y, eps, attack, cvxpy_seconds(X, y, eps, attack), 20)
@@ -58,8 +67,11 @@ def choosing(rng, options):
         *((f"{n} × {p}", gaussian_data(rng, n, p)) for n, p in ((2000, 200), (300, 600))),
     ]:
         folds = best(lambda: cgmt.AdversarialRegressorCV(cv=5).fit(X, y))
-        ours = call(lambda: cgmt.AdversarialRegressorCV().fit(X, y))
-        yield Row(f"a radius by leave-one-out, {name}", *ours, "by 5 folds", folds, 1 / 3)
+        ours = call(lambda: cgmt.AdversarialRegressor().fit(X, y))
+        yield Row(f"the default fit, {name}", *ours, "by 5 folds", folds)
+        yield Row("", ours[0], None, "`RidgeCV`", best(lambda: tuned_peer("l2").fit(X, y)))
+        ours = call(lambda: cgmt.AdversarialRegressor(attack="linf").fit(X, y))
+        yield Row(f"the default linf fit, {name}", *ours, "`LassoCV`", best(lambda: tuned_peer("linf").fit(X, y)))
     for n in (20_000, 200_000):
         X, y = gaussian_data(rng, n, 100)
         yield Row(f"`forecast`, {n:,} × 100", *call(lambda: cgmt.forecast(X, y)), "ridge solve", ridge_seconds(X, y))

@@ -203,7 +203,7 @@ class RegressionTuner:
 
 
 def _is_loo_as_good(problem: Problem) -> bool:
-    """With few rows its curve is jagged, and picks worse radii than folds do; see docs/own-data.md."""
+    """With fewer rows its curve is jagged, or most of them have to be refitted."""
     return problem.n >= max(80, 8 * problem.p) or (problem.attack == "l2" and problem.n >= MANY_ROWS)
 
 
