@@ -53,7 +53,7 @@ class ClassifierTuner:
         by_attack = self._eps_test is not None
         if eps is None:
             zero = zero_radius(*self._data.prepared)
-            radii = np.minimum(radius_search.candidates(self._data.prepared[0], zero), _FIRST_SHARE * zero)
+            radii = np.minimum(radius_search.candidates(self._data.prepared[0], zero, by_attack), _FIRST_SHARE * zero)
             scoring = radius_search.search(parts, radii, by_attack, self, self._data.X.nbytes)
         else:
             scoring = radius_search.at_each(parts, np.unique(checked_radii(eps))[::-1])

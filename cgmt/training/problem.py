@@ -11,6 +11,9 @@ from cgmt.model.arguments import Array, checked_data, one_of
 from cgmt.model.attacks import ATTACKS, attack_norm
 from cgmt.training.linalg import eigen, gram, orthonormalise
 
+# With eigenvalues above this share of the largest, XXᵀ gives the span of the rows to 13 digits.
+_WELL_CONDITIONED = 1e-6
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -68,8 +71,17 @@ class Problem:
     @cached_property
     def compressed(self) -> tuple["Problem", Array]:
         """A wide ℓ2 problem in an orthonormal basis of its rows, where the solution lies, and that basis."""
-        basis, triangle = orthonormalise(self.X.T, self.column_squares)
-        design = np.hstack([triangle.T, self.design[:, self.p :]])
+        values, vectors = self.row_eigen
+        spanning = slice(int(self.intercept), None)  # centred rows sum to zero
+        if self.n > 1 and values[spanning].min() > _WELL_CONDITIONED * values.max():
+            # Products, unlike SciPy's QR, use every core. A second pass restores the orthogonality that rounding took.
+            rough = self.X.T @ (vectors[:, spanning] / np.sqrt(values[spanning]))
+            basis = rough @ np.linalg.inv(np.linalg.cholesky(gram(rough))).T
+            rows = self.X @ basis
+        else:
+            basis, triangle = orthonormalise(self.X.T, self.column_squares)
+            rows = triangle.T
+        design = np.hstack([rows, self.design[:, self.p :]])
         return Problem(design, self.y, self.attack, self.intercept), basis
 
     def with_intercept(self, columns: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -11,6 +11,9 @@ from cgmt.model.arguments import Array
 from cgmt.training.problem import Problem
 
 _STEPS_PER_DECADE = 6
+# Tuning SR gains about p/n of it at most. With this many rows per column, a coarse grid loses nothing that counts.
+_PLENTIFUL_ROWS = 100
+_COARSE_STEPS_PER_DECADE = 2
 # A fit acts like ridge with a penalty in proportion to the odds s/(1 − s) of the radius's share s of the zero
 # threshold. So the candidates are evenly spaced in the logarithm of those odds.
 _LARGEST_ODDS = 30.0
@@ -61,13 +64,15 @@ class Limit(Protocol):
         """By how much the fit at this radius has a larger sum of losses on the training rows."""
 
 
-def candidates(problem: Problem, zero: float) -> Array:
+def candidates(problem: Problem, zero: float, by_attack: bool) -> Array:
     """Every radius that the search may try, descending from the zero threshold."""
     if zero == 0:
         return np.zeros(1)  # the coefficients are zero at every radius
     squares = problem.column_squares[problem.column_squares > 0]
     decades = _MOST_DECADES + (math.log10(squares.max()) - math.log10(squares.min())) / 2
-    odds = _LARGEST_ODDS * 10 ** (-np.arange(decades * _STEPS_PER_DECADE) / _STEPS_PER_DECADE)
+    is_coarse = not by_attack and problem.n >= _PLENTIFUL_ROWS * max(problem.p, 10)
+    steps = _COARSE_STEPS_PER_DECADE if is_coarse else _STEPS_PER_DECADE
+    odds = _LARGEST_ODDS * 10 ** (-np.arange(decades * steps) / steps)
     return np.append(zero, zero * odds / (1 + odds))
 
 

@@ -16,7 +16,8 @@ _FIRST_COLUMNS = 200
 
 def lift(problem: Problem, coef: Array) -> Array:
     """Coefficients of `problem.compressed` as coefficients of the problem."""
-    return np.append(problem.compressed[1] @ coef[: problem.n], coef[problem.n :])
+    small, basis = problem.compressed
+    return np.append(basis @ coef[: small.p], coef[small.p :])
 
 
 def solve_reduced(

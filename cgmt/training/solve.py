@@ -22,6 +22,8 @@ _SMALL_RADIUS = 1e-5
 # Up to this size a Newton step is as cheap as a few splitting steps, and it gives exact coefficients.
 _SMALL_SIDE = 100
 _BATCH_ENTRIES = 1 << 18
+# Splitting keeps about this many vectors for each radius, so a batch takes no more memory than X.
+_VECTORS_PER_RADIUS = 12
 _PATH_RADII = 15
 
 
@@ -61,7 +63,8 @@ def _split_all(problem: Problem, radii: Array, tol: float, lookahead: int | None
     if not len(radii) or (problem.attack == "linf" and p > 4 * n):
         return
     ridge = Ridge(problem, len(radii))
-    batch = max(_BATCH_ENTRIES // (n + p), 1) if ridge.batches else 1
+    # A batch that fits in the cache is best. Failing that, radii still share each pass over X.
+    batch = max(_BATCH_ENTRIES // (n + p), min(n, p) // _VECTORS_PER_RADIUS, 1) if ridge.batches else 1
     batch = min(batch, lookahead or batch)
     handover = 1e-4 if min(n, p) <= _SMALL_SIDE and n + p < 5000 else 0.0
     for start in range(0, len(radii), batch):

@@ -100,8 +100,9 @@ class RegressionTuner:
         parts, method = self._parts(folds, groups, seed, is_search=given is None)
         if given is None:
             problem, units = self._data.prepared
-            radii = radius_search.candidates(problem, problem.zero_threshold * units.x_scale)
-            scored = dict(radius_search.search(parts, radii, self._eps_test is not None, self, self._data.X.nbytes))
+            by_attack = self._eps_test is not None
+            radii = radius_search.candidates(problem, problem.zero_threshold * units.x_scale, by_attack)
+            scored = dict(radius_search.search(parts, radii, by_attack, self, self._data.X.nbytes))
         else:
             scored = dict(radius_search.at_each(parts, given))
         return HeldOut(

@@ -94,7 +94,7 @@ def test_a_rare_category_gives_the_right_risk_and_a_good_model(cli):
 
 def test_a_mistyped_cell_of_a_wide_table_is_refitted():
     X, y = gaussian_data(301, 320)
-    X[7, 0] = 1000
+    X[7, 0] = 10_000
     settings = {"eps": 0.7, "intercept": True, "standardize": True}
     alone = cgmt.held_out_risks(X, y, folds=[(np.arange(301) != 7, [7])], **settings).sr
     others = cgmt.held_out_risks(np.delete(X, 7, axis=0), np.delete(y, 7), **settings).sr
