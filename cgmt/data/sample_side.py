@@ -8,10 +8,27 @@ of its norm, which the table's own sampling noise explains leaves the parts that
 """
 
 import numpy as np
+import scipy.linalg
 
 from cgmt.model.arguments import Array
 from cgmt.theory.parameter_side import Response
-from cgmt.training.linalg import eigen
+from cgmt.training.linalg import eigen, orthonormalise
+
+# Below this share of the largest, an eigenvalue of the correlation matrix is rounding error.
+_LEAST_EIGENVALUE = 1e-13
+
+
+def _spectrum(covariance: Array) -> tuple[Array, Array]:
+    """The positive eigenvalues and their vectors, with those of small columns intact beside a huge one."""
+    deviations = np.sqrt(np.diagonal(covariance))
+    units = np.where(deviations > 0, deviations, 1)
+    values, vectors = eigen(covariance / np.outer(units, units))
+    kept = values > _LEAST_EIGENVALUE * values.max()
+    root = deviations[:, None] * vectors[:, kept] * np.sqrt(values[kept])
+    # A graded matrix keeps its small singular values if it is first made triangular, with its large rows first.
+    basis, triangle = orthonormalise(root, deviations**2)
+    rotation, singular_values, _ = scipy.linalg.svd(triangle, lapack_driver="gesvd")
+    return singular_values**2, basis @ rotation
 
 
 class SampleSide:
@@ -20,9 +37,8 @@ class SampleSide:
     is_ridge = True
 
     def __init__(self, X: Array, y: Array, rows: int) -> None:
-        values, vectors = eigen(X.T @ X / rows)
-        kept = values > 1e-13 * values.max()
-        self._values, vectors, self._rows = values[kept], vectors[:, kept], rows
+        self._values, vectors = _spectrum(X.T @ X / rows)
+        self._rows = rows
         self.size = self.rank = len(self._values)
         projections = (y @ X) @ vectors / rows
         self._explained = projections**2 / self._values

@@ -53,3 +53,11 @@ def test_command(cli):
     status, _, err = cli("forecast wide.npz --target y")
     assert status == 2
     assert "cgmt fit" in err
+
+
+@pytest.mark.parametrize("unit", [1e7, 1e12])
+def test_a_huge_column_does_not_hide_the_others(unit):
+    X, y = gaussian_data(200, 3, sigma=0.3)
+    large, huge = (cgmt.forecast(X * [1, each, 1], y, 200, [0, 0.1]).sr for each in (1e4, unit))
+    assert huge == pytest.approx(large, rel=1e-6)
+    assert cgmt.forecast(X * [1, unit, 1], y, 200).sr <= huge.min()

@@ -96,11 +96,16 @@ def _report(result: Any, output_format: str, settings: dict[str, Any]) -> None:
 
 
 def _draw(table: Any, result: Any, settings: dict[str, Any]) -> Any:
+    import numpy as np
+
     from cgmt.plots import coefficient_path
     from cgmt.training.scaling import Scaling
 
     X = Scaling.learn(table.X, settings["standardize"]).apply(table.X)
-    path = cgmt.train_path(X, table.y, attack=result.attack, intercept=settings["intercept"])
+    problem = {"attack": result.attack, "intercept": settings["intercept"]}
+    path = cgmt.train_path(X, table.y, **problem)
+    if 0 < result.eps < path.eps.min():  # the curves must reach the marked radius
+        path = cgmt.train_path(X, table.y, np.geomspace(result.zero, result.eps / 2, len(path.eps)), **problem)
     drawn = coefficient_path(path, names=table.names, mark=result.eps or None)
     drawn.ax.set_ylabel("coefficient" + " per standard deviation" * settings["standardize"])
     return drawn
