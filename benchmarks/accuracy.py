@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn import datasets
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import ShuffleSplit, cross_val_score
 
 import cgmt
@@ -54,8 +55,10 @@ def defaults(tables):
 
 
 def with_faults(X, y):
-    """The table as it is, with one cell mistyped tenfold, and with a rare category that matters."""
+    """The table as it is, with one cell mistyped tenfold, with little noise, and with a rare category."""
     yield X, y
+    fitted = LinearRegression().fit(X, y).predict(X)
+    yield X, fitted + (y - fitted) / 100
     mistyped = X.copy()
     mistyped[0, np.argmax(np.abs(np.corrcoef(X.T, y)[-1, :-1]))] *= 10
     yield mistyped, y
@@ -67,7 +70,7 @@ def with_faults(X, y):
 def leave_one_out(tables):
     """The largest error of the formula against refitting without each row, over all radii and faults."""
     print("| table | ℓ2 | ℓ∞ |\n|---|--:|--:|")
-    for name in ("prostate", "hsb", "fat", "ozone", "diabetes"):
+    for name in ("prostate", "hsb", "fat", "ozone"):
         worst = {"l2": 0, "linf": 0}
         for (X, y), attack in product(with_faults(*tables[name]), worst):
             settings = {"attack": attack, "intercept": True, "standardize": True}

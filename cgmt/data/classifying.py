@@ -18,7 +18,10 @@ from cgmt.training.train import DEFAULT_TOL
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TableClassifier(Result, Coefficients):
-    """A score above zero predicts the class `positive`. The accuracies are on held-out rows."""
+    """A score above zero predicts the class `positive`. The accuracies are on held-out rows.
+
+    If the classes are `separable` at `eps`, the loss has no minimiser, and the fit is one that separates them.
+    """
 
     figures: ClassVar[int] = 6
 
@@ -38,6 +41,7 @@ class TableClassifier(Result, Coefficients):
     coef: Array = field(metadata=DETAIL)
     method: str = field(metadata=DETAIL)
     candidates: int = field(metadata=DETAIL)
+    separable: bool = field(metadata=DETAIL)
 
 
 def classify_table(
@@ -79,4 +83,5 @@ def classify_table(
         coef=fit.coef / data.scaling.scales,
         method=choice.method,
         candidates=choice.candidates,
+        separable=choice.is_separable,
     )

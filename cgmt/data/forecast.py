@@ -16,8 +16,8 @@ from cgmt.model.threads import one_pool
 from cgmt.theory import general
 from cgmt.theory.search import minimise, shares_of_range
 from cgmt.training.dataset import Dataset
+from cgmt.training.held_out_errors import squared_errors
 from cgmt.training.train import DEFAULT_TOL, fits
-from cgmt.training.validation import squared_errors
 
 MAX_FORECASTS = 10_000
 # A check trains on at most this share of the rows, and scores on at most so many of the others.

@@ -14,6 +14,7 @@ from cgmt.data.cells import Labels
 from cgmt.data.header import choose_columns, key, name_of, unnamed
 from cgmt.model.arguments import Array, checked_data, one_of
 from cgmt.model.errors import ArgumentError, TableError
+from cgmt.training.scaling import observed_means
 
 MAX_BYTES = 4 * 10**9
 MISSING_RULES = ("refuse", "drop-rows", "mean")
@@ -121,7 +122,7 @@ def _select(source: readers.Source, target: str, drop: list[str], missing: str, 
     y, texts = labels.in_order(values[:, -1]) if labels and labels.seen else (values[:, -1].copy(), None)
     X, filled = np.ascontiguousarray(values[:, :-1]), None
     if empty.any() and (gaps := np.isnan(X)).any():
-        X, filled = np.where(gaps, np.nanmean(X, axis=0), X), gaps
+        X, filled = np.where(gaps, observed_means(X), X), gaps
     return Table(X, y, names[:-1], names[-1], notes, texts, filled)
 
 

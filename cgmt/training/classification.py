@@ -1,5 +1,6 @@
 """Adversarially trained logistic regression. docs/training.md derives its dual."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -74,6 +75,9 @@ def classifier_at(
             solution = Solution(coef, dual, mean_loss(problem, scaled, coef), gap=0.0)  # a closed form
         else:
             solution = _solve(problem, scaled, tol)
+    is_separable = margins(problem, scaled, solution.coef).min() > 0
+    if is_separable:
+        solution = _at_a_fair_length(problem, scaled, solution)
     coef, offset = units.coefficients(solution.coef)
     fit = ClassifierFit(
         eps=eps,
@@ -86,11 +90,17 @@ def classifier_at(
         rounding_gap=solution.excused(tol),
         zero=zero,
     )
-    if margins(problem, scaled, solution.coef).min() > 0:
-        raise SeparableError(replace(fit, gap=1.0))
+    if is_separable:
+        raise SeparableError(fit)
     if not solution.net_gap <= tol:
         complain(f"training at eps = {eps:.6g} stopped at a gap of {fit.gap:.1e}, above tol = {tol:g}")
     return fit
+
+
+def _at_a_fair_length(problem: Problem, eps: float, separating: Solution) -> Solution:
+    """Any multiple separates too. Take the one whose typical odds are n + 1 to 1, as by Laplace's rule."""
+    coef = separating.coef * (math.log(problem.n + 1) / margins(problem, 0, separating.coef).mean())
+    return Solution(coef, separating.dual, mean_loss(problem, eps, coef), gap=1.0)
 
 
 def _solve(problem: Problem, eps: float, tol: float) -> Solution:

@@ -36,15 +36,17 @@ class AdversarialClassifier(ClassifierMixin, LinearModel):  # type: ignore[misc]
             count = len(self.classes_)
             raise ValueError(f"Only binary classification is supported. y has {count} class{'es' * (count > 1)}.")
         data = self._dataset(features, 2.0 * codes - 1, names_radius=not self._is_tuned, is_labelled=True)
-        try:
-            if self._is_tuned:
-                fit = ClassifierTuner(data, None, self.tol, warn).choose(None, None, groups, seed=0).fit
-            else:
+        if self._is_tuned:
+            choice = ClassifierTuner(data, None, self.tol, warn).choose(None, None, groups, seed=0)
+            fit, self.separable_ = choice.fit, choice.is_separable
+        else:
+            try:
                 fit = classifier_at(*data.prepared, data.named_radius(self.eps), checked_tol(self.tol), warn)
-            self.separable_ = False
-        except SeparableError as error:
-            fit, self.separable_ = error.fit, True
-            warn(str(error))
+                self.separable_ = False
+            except SeparableError as error:
+                fit, self.separable_ = error.fit, True
+        if self.separable_:
+            warn(str(SeparableError(fit)))
         self._keep(fit, data)
         self.coef_, self.intercept_ = self.coef_[None], np.array([self.intercept_])
         return self

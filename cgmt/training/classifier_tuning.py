@@ -22,8 +22,8 @@ from cgmt.training.path import checked_radii
 from cgmt.training.radius_search import UNCERTIFIED, Losses
 from cgmt.training.train import Complaint, checked_tol, ignore, refuse
 
-# Wide data may be separable at all but the last hundredth below the zero threshold, so a search starts here.
-_FIRST_SHARE = 0.999
+# A wide table may be separable at all but the last hundredth below its zero threshold, so its search starts closer.
+_LARGEST_ODDS_IF_WIDE = 1000.0
 
 
 class Choice(NamedTuple):
@@ -32,8 +32,9 @@ class Choice(NamedTuple):
     fit: ClassifierFit
     losses: Losses
     eps_test: float
-    candidates: int
     method: str
+    is_separable: bool = False
+    candidates: int = 1
 
 
 class ClassifierTuner:
@@ -47,32 +48,51 @@ class ClassifierTuner:
 
     @one_pool()
     def choose(self, eps: ArrayLike | None, folds: int | None, groups: ArrayLike | None, seed: int) -> Choice:
-        """Among the given radii, or those of a search. It raises `SeparableError` if none has a minimiser."""
+        """Among the given radii, or those of a search.
+
+        It raises `SeparableError` if no given radius has a minimiser.
+        """
         splits = self._splits(folds, groups, seed)
         parts = [partial(self._by_refit, split, eps is None) for split in splits]
         by_attack = self._eps_test is not None
+        method = folding.describe(splits, groups)
         if eps is None:
-            zero = zero_radius(*self._data.prepared)
-            radii = np.minimum(radius_search.candidates(self._data.prepared[0], zero, by_attack), _FIRST_SHARE * zero)
-            scoring = radius_search.search(parts, radii, by_attack, self, self._data.X.nbytes)
+            scoring = radius_search.search(parts, self._candidates(), by_attack, self, self._data.X.nbytes)
         else:
             scoring = radius_search.at_each(parts, np.unique(checked_radii(eps))[::-1])
 
-        scored: list[tuple[ClassifierFit, Losses]] = []
+        scored: list[Choice] = []
+        separating = None
         for radius, losses in scoring:
+            found = partial(Choice, losses=losses, eps_test=self._test_radius(radius), method=method)
             try:
                 fit = classifier_at(*self._data.prepared, radius, self._tol, ignore if eps is None else self._complain)
-            except SeparableError:
-                if not scored:
+            except SeparableError as error:
+                if eps is not None and not scored:
                     raise
+                separating = found(error.fit, is_separable=True) if eps is None else None
                 break  # so it is at every smaller radius
             if eps is not None or fit.meets(self._tol):
-                scored.append((fit, losses))
-        if not scored:
+                scored.append(found(fit))
+        return self._best(scored, separating)
+
+    def _best(self, scored: list[Choice], separating: Choice | None) -> Choice:
+        """A fit that is no minimiser wins only by being right on more rows too, as it can be on a wide table."""
+
+        def risk(choice: Choice) -> float:
+            return choice.losses.plain if self._eps_test is None else choice.losses.attacked
+
+        def accuracy(choice: Choice) -> float:
+            return choice.losses.correct if self._eps_test is None else choice.losses.correct_attacked
+
+        # Next to separation a minimiser is huge, and the folds' separating fits of a fair length would flatter it.
+        trusted = [each for each in scored if not each.losses.scored_by_separation] or scored
+        best = trusted[radius_search.first_least(np.array([risk(each) for each in trusted]))] if scored else separating
+        if best is None:
             raise ConvergenceError("no radius of the search gave a certified fit")
-        risks = np.array([losses.attacked if by_attack else losses.plain for _, losses in scored])
-        fit, losses = scored[radius_search.first_least(risks)]
-        return Choice(fit, losses, self._test_radius(fit.eps), len(scored), folding.describe(splits, groups))
+        if separating and risk(separating) < risk(best) and accuracy(separating) > accuracy(best):
+            best = separating
+        return best._replace(candidates=len(scored) + (separating is not None))
 
     @cached_property
     def promised_risk(self) -> float:
@@ -92,6 +112,13 @@ class ClassifierTuner:
         coef = plain_logistic(problem, self._tol)[0]
         return 0.0 if margins(problem, 0, coef).min() > 0 else mean_loss(problem, 0, coef)
 
+    def _candidates(self) -> Array:
+        """The zero threshold is left out, since folds that are separable could not tell it from the next radius."""
+        problem, units = self._data.prepared
+        odds = radius_search.LARGEST_ODDS if problem.is_tall else _LARGEST_ODDS_IF_WIDE
+        radii = radius_search.candidates(problem, zero_radius(problem, units), self._eps_test is not None, odds)
+        return radii[1:] if len(radii) > 1 else radii
+
     def _splits(self, folds: int | None, groups: ArrayLike | None, seed: int) -> Sequence[Split]:
         labels = self._data.y
         count = whole_number("folds", folding.DEFAULT_FOLDS if folds is None else folds, 2)
@@ -109,19 +136,25 @@ class ClassifierTuner:
 
     def _by_refit(self, split: Split, is_search: bool, radii: Array) -> Iterator[Losses]:
         (problem, units), rows, labels = self._data.divided(*split)
+        # Fewer rows have a larger zero threshold, and in a wide table are separable at every radius at which the
+        # whole is not. So in a search a fold trains at the same share of its own threshold.
+        zero = zero_radius(*self._data.prepared)
+        stretch = zero_radius(problem, units) / zero if is_search and zero else 1.0
+        complain = ignore if is_search else self._complain
         fit, is_separable = None, False
         for eps in radii.tolist():
-            # Fewer rows are easier to separate. The first fit that does so stands for all smaller radii.
+            # The first fit that separates the fold stands for all smaller radii.
             if fit is None or not is_separable:
                 try:
-                    fit = classifier_at(problem, units, eps, self._tol, ignore if is_search else self._complain)
+                    fit = classifier_at(problem, units, stretch * eps, self._tol, complain)
                 except SeparableError as error:
                     fit, is_separable = error.fit, True
             if is_search and not is_separable and not fit.meets(self._tol):
                 yield UNCERTIFIED
                 continue
             shift = self._test_radius(eps) * dual_norm(fit.coef, fit.attack)
-            yield _losses(rows @ fit.coef + fit.intercept, labels, shift)
+            losses = _losses(rows @ fit.coef + fit.intercept, labels, shift)
+            yield losses._replace(scored_by_separation=is_separable * losses.rows)
 
     def _test_radius(self, eps: float) -> float:
         return eps if self._eps_test is None else self._eps_test

@@ -31,7 +31,7 @@ class LeaveOneOut:
     def residuals(self, eps: float, coef: Array, residual: Array, dual: Array) -> Array:
         """For a fit in the problem's units."""
         if eps == 0:
-            return self._of_least_squares(residual)
+            return self.of_least_squares(residual)
         problem, norm = self._problem, float(dual_norm(coef, self._problem.attack))
         is_free = np.abs(dual) >= eps * norm * (1 - 1e-7) if norm else np.ones(problem.n, dtype=bool)
         is_free &= (np.abs(residual) > 1e-6 * eps * norm) | (norm == 0)
@@ -49,7 +49,7 @@ class LeaveOneOut:
             self._of_interpolator = held_out
         return held_out
 
-    def _of_least_squares(self, residual: Array) -> Array:
+    def of_least_squares(self, residual: Array) -> Array:
         """Exact, for the least ℓ2 norm. A row of leverage 1 is left with (K⁺y)ᵢ/K⁺ᵢᵢ, where K = XXᵀ."""
         slack = 1 - leverages(self._problem)
         is_alone = slack < NO_SLACK

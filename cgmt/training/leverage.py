@@ -28,6 +28,18 @@ NO_SLACK = 1e-10
 _WIDE_PENALTIES = (1.0, 0.01)
 # Below this share of the mean, the eigenvalues of XXᵀ are lost in the formula's own regularisation.
 _LEAST_EIGENVALUE = 1e-9
+# Rows with a correction above this share of the sum of squares (or where errors cancel, also so many times the mean)
+# are refitted, if between them they hold more than the tolerated share.
+_LARGE_CORRECTION = 0.003
+_OUTSTANDING_CORRECTION = 12
+_TOLERATED_DOUBT = 0.04
+# As multiples of the median held-out residual, and of the shift.
+_LARGE_SHIFT = 3
+_EXACT = 1e-6
+# With this many rows per column, the whole correction is a few percent unless the exact rows show otherwise.
+_PLENTIFUL_ROWS = 100
+# Below this share of the target's sum of squares, the held-out errors are those of rounding.
+_NO_ERROR = 1e-20
 _BLOCK_ENTRIES = 1 << 18
 
 
@@ -43,7 +55,7 @@ def leverages(problem: Problem) -> Array:
 
 def rows_to_refit(problem: Problem, is_rescaled: bool) -> Rows:
     """`is_rescaled` says whether the columns are filled or scaled anew without the row."""
-    errors_cancel = problem.attack == "l2" and problem.n >= MANY_ROWS
+    errors_cancel = _errors_cancel(problem)
     if problem.is_tall:
         slack = 1 - leverages(problem)
         reach = 1 / np.maximum(slack, NO_SLACK) - 1
@@ -90,3 +102,31 @@ def _moves_scales(problem: Problem) -> NDArray[np.bool_]:
 
 def _blocks(matrix: Array) -> list[Array]:
     return np.array_split(matrix, min(matrix.size // _BLOCK_ENTRIES + 1, len(matrix)))
+
+
+def doubtful_rows(problem: Problem, residual: Array, held_out: Array, shift: float) -> Rows:
+    """Which of some held-out residuals, by the formula at one radius, rest too much on it.
+
+    `shift` is ε‖θ‖*. The formula's error is at most about its correction to the squared residual.
+    """
+    correction = np.abs(held_out**2 - residual**2)
+    total = float(held_out @ held_out)
+    if total <= _NO_ERROR * float(problem.y @ problem.y):
+        return np.arange(0)
+    is_doubtful = correction > _LARGE_CORRECTION * total
+    if _errors_cancel(problem):
+        is_doubtful &= correction > _OUTSTANDING_CORRECTION * correction.mean()
+    # With a shift far above the residuals the loss is like |r|, and taking out any row changes signs. The formula
+    # sends the rows that were fitted exactly far past the next change.
+    if shift > _LARGE_SHIFT * np.median(np.abs(held_out)):
+        is_exact = np.abs(residual) <= _EXACT * shift
+        if (
+            problem.n < max(MANY_ROWS, _PLENTIFUL_ROWS * problem.p)
+            or correction[is_exact].sum() > _TOLERATED_DOUBT * total
+        ):
+            return np.arange(len(residual))
+    return np.flatnonzero(is_doubtful & (correction[is_doubtful].sum() > _TOLERATED_DOUBT * total))
+
+
+def _errors_cancel(problem: Problem) -> bool:
+    return problem.attack == "l2" and problem.n >= MANY_ROWS

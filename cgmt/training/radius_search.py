@@ -16,7 +16,7 @@ _PLENTIFUL_ROWS = 100
 _COARSE_STEPS_PER_DECADE = 2
 # A fit acts like ridge with a penalty in proportion to the odds s/(1 − s) of the radius's share s of the zero
 # threshold. So the candidates are evenly spaced in the logarithm of those odds.
-_LARGEST_ODDS = 30.0
+LARGEST_ODDS = 30.0
 # Beyond the spread of the columns' units, no radius this many decades down changes a digit of a fit.
 _MOST_DECADES = 16
 # The risk is clearly rising once it has stayed above its least value for so many candidates: by this share of it,
@@ -25,7 +25,7 @@ _CLEAR_RISE = 0.03
 _CLEAR_RISE_IN_ROWS = 15
 _RISING_STEPS = 3
 # A rising risk is doubted while the fit at radius zero promises less than this share of the least so far.
-_PROMISING = 0.7
+_PROMISING = 0.8
 # The risk is flat once a step changes it by less than this share.
 _FLAT = 5e-4
 # A fit has stopped changing once its sum of losses exceeds the least by at most this share of the risk:
@@ -39,13 +39,17 @@ _SIDE_BY_SIDE_BYTES = 1e8
 
 
 class Losses(NamedTuple):
-    """Sums or means over held-out rows, as they are and under attack. Only a classifier has rows that are correct."""
+    """Sums or means over held-out rows, as they are and under attack.
+
+    Only a classifier has rows that are `correct`, and rows `scored_by_separation`: by a fit that is no minimiser.
+    """
 
     rows: float
     plain: float
     attacked: float
     correct: float = 0.0
     correct_attacked: float = 0.0
+    scored_by_separation: float = 0.0
 
 
 UNCERTIFIED = Losses(math.nan, math.nan, math.nan)
@@ -64,7 +68,7 @@ class Limit(Protocol):
         """By how much the fit at this radius has a larger sum of losses on the training rows."""
 
 
-def candidates(problem: Problem, zero: float, by_attack: bool) -> Array:
+def candidates(problem: Problem, zero: float, by_attack: bool, largest_odds: float = LARGEST_ODDS) -> Array:
     """Every radius that the search may try, descending from the zero threshold."""
     if zero == 0:
         return np.zeros(1)  # the coefficients are zero at every radius
@@ -72,7 +76,7 @@ def candidates(problem: Problem, zero: float, by_attack: bool) -> Array:
     decades = _MOST_DECADES + (math.log10(squares.max()) - math.log10(squares.min())) / 2
     is_coarse = not by_attack and problem.n >= _PLENTIFUL_ROWS * max(problem.p, 10)
     steps = _COARSE_STEPS_PER_DECADE if is_coarse else _STEPS_PER_DECADE
-    odds = _LARGEST_ODDS * 10 ** (-np.arange(decades * steps) / steps)
+    odds = largest_odds * 10 ** (-np.arange(decades * steps) / steps)
     return np.append(zero, zero * odds / (1 + odds))
 
 

@@ -6,10 +6,9 @@ from typing import Self
 import numpy as np
 
 from cgmt.model.arguments import Array
-from cgmt.training.linalg import ROUNDING
 
 # A column whose deviation is below this share of its size varies only by rounding, as 0.3 beside 0.1 + 0.2 does.
-_CONSTANT = 4 * ROUNDING
+_CONSTANT = 4 * np.finfo(np.float64).eps
 _BLOCK_ENTRIES = 1 << 17
 
 
@@ -25,7 +24,7 @@ class Scaling:
         """A scale is the population standard deviation of the filled column, or the size of a constant one."""
         fills = np.zeros(X.shape[1])
         if (gaps := np.isnan(X)).any():
-            fills = np.nansum(X, axis=0) / np.maximum(len(X) - gaps.sum(axis=0), 1)
+            fills = observed_means(X)
             X = np.where(gaps, fills, X)
         return cls(fills, _deviations(X) if standardize else np.ones(X.shape[1]))
 
@@ -33,6 +32,15 @@ class Scaling:
         scaled = X / self.scales
         np.copyto(scaled, self.fills / self.scales, where=np.isnan(scaled))
         return scaled
+
+
+def observed_means(X: Array) -> Array:
+    """Each column's mean over the cells that are not NaN, or 0 if there is none."""
+    # About its largest value a constant column is exactly zero. A fill that was off by rounding would be a signal.
+    largest = np.nan_to_num(np.fmax.reduce(X, axis=0))
+    counts = np.maximum(len(X) - np.isnan(X).sum(axis=0), 1)
+    means: Array = largest + np.nansum(X - largest, axis=0) / counts
+    return means
 
 
 def _deviations(X: Array) -> Array:

@@ -84,7 +84,7 @@ def test_only_the_pivotal_radius_is_called_pivotal(cli, monkeypatch):
     assert "is the pivotal radius" in cli("fit data.csv --target y --eps pivotal").err
     X, scores = gaussian_data(20, 2000)
     np.savez("wide.npz", X=X, y=scores > 0)
-    monkeypatch.setattr("cgmt.training.radius_search.candidates", lambda problem, zero, by_attack: np.array([zero]))
+    monkeypatch.setattr("cgmt.training.radius_search.candidates", lambda problem, zero, *_: np.array([zero]))
     status, _, err = cli("fit wide.npz --target y --classify --eps cv")
     assert (status, "pivotal" in err) == (0, False)
 
@@ -95,3 +95,11 @@ def test_a_gap_that_rounding_hides_is_shown(cli):
     outcome = cli("fit data.npz --target y --eps 0.01 --no-standardize --format json")
     assert outcome.records[0]["gap"] >= outcome.records[0]["rounding_gap"] > 0.01
     assert "cannot prove" in outcome.err
+
+
+def test_classes_that_are_separable_at_every_radius_still_get_a_default_fit(cli):
+    Path("data.csv").write_text("x,y\n" + "1,yes\n-1,no\n" * 5)
+    outcome = cli("fit data.csv --target y --classify --format json")
+    assert (outcome.records[0]["accuracy"], outcome.records[0]["gap"]) == (1, 1)
+    assert "separable" in outcome.err
+    assert cli("fit data.csv --target y --classify --eps 0.5").status == 2

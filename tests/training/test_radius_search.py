@@ -8,7 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cgmt
-from cgmt.training import radius_search, validation
+from cgmt.training import radius_search
+from cgmt.training.train import Fit
 from oracles import gaussian_data
 
 ATTACKS = ["l2", "linf"]
@@ -64,7 +65,7 @@ def test_folds_that_take_turns_give_the_same_search(monkeypatch):
 def test_a_candidate_that_is_not_certified_is_passed_over(monkeypatch):
     X, y = gaussian_data(40, 5)
     radii = cgmt.held_out_risks(X, y).eps
-    monkeypatch.setattr(validation.Fit, "meets", lambda fit, tol: fit.eps != radii[2])
+    monkeypatch.setattr(Fit, "meets", lambda fit, tol: fit.eps != radii[2])
     assert cgmt.held_out_risks(X, y).eps.tolist() == np.delete(radii, 2).tolist()
 
 
@@ -119,3 +120,14 @@ def test_the_default_classifier_is_as_good_as_tuned_logistic_regression(attack):
         for model in (cgmt.AdversarialClassifier(attack=attack), peer)
     )
     assert ours < 1.3 * theirs + 0.02
+
+
+@pytest.mark.filterwarnings("ignore:the classes are separable")
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_classifier_learns_a_wide_table_that_is_separable_at_most_radii(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.random(200) > 0.6
+    X = rng.standard_normal((200, 2000)) + 0.3 * y[:, None]
+    model = cgmt.AdversarialClassifier().fit(X[:60], y[:60])
+    assert log_loss(y[60:], model.predict_proba(X[60:])) < 0.35
+    assert model.score(X[60:], y[60:]) > 0.95

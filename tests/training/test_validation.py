@@ -186,3 +186,31 @@ def test_groups_stay_in_one_fold(model):
 def test_bad_folds(options, message):
     with pytest.raises(ValueError, match=message):
         cgmt.held_out_risks(*repeated_measurements()[:2], 0.1, **options)
+
+
+@pytest.mark.parametrize("attack", ["l2", "linf"])
+@pytest.mark.parametrize("kind", ["little noise", "small category"])
+def test_the_formula_is_not_trusted_where_its_correction_is_all(kind, attack):
+    X, noise = gaussian_data(100, 3, seed=2)[0], np.random.default_rng(2).standard_normal(100)
+    if kind == "little noise":
+        y, radii = X @ [1, 2, 3] + 1e-3 * noise, [0.2, 0.3]
+    else:
+        X[:, 2] = np.arange(100) < 12
+        y, radii = X @ [1, 1, 100] + noise, [0.6, 0.8, 1]
+    settings = {"attack": attack, "intercept": True, "standardize": True}
+    asked, exact, default = (cgmt.held_out_risks(X, y, radii, folds=f, **settings) for f in ("loo", 100, None))
+    assert asked.sr == pytest.approx(exact.sr, rel=0.05)
+    assert default.method == "10-fold cross-validation"
+
+
+def test_a_constant_column_with_gaps_gets_no_coefficient(cli):
+    X, y = gaussian_data(1000, 1)
+    dose = np.where(np.arange(1000) % 7, 0.1, np.nan)
+    np.savetxt("data.csv", np.column_stack([X, dose, y]), delimiter=",", header="x,dose,y", comments="")
+    assert cli("fit data.csv --target y --missing mean --format json").records[2]["coef"] == 0
+    assert set(cgmt.read_table("data.csv", "y", missing="mean").X[:, 1]) == {0.1}
+
+
+def test_leave_one_out_that_would_refit_thousands_of_rows_is_refused():
+    with pytest.raises(ValueError, match="more than 2,000 rows"):
+        cgmt.held_out_risks(*gaussian_data(2100, 400), 0.01, attack="linf", folds="loo")

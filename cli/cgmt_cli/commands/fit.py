@@ -37,7 +37,7 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
     "--folds",
     metavar="COUNT|loo",
     callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
-    help="Folds, or for regression loo: leave-one-out.  [default: loo where it is cheap and sound, else 5]",
+    help="Folds, or for regression loo: leave-one-out.  [default: loo where it is cheap and sound, else 5 or 10]",
 )
 @click.option("--seed", type=int, help="Seed of the folds.  [default: 0]")
 @click.option("-o", "--output", type=options.OutputFile(), help="Save the coefficients as CSV.")
@@ -91,6 +91,8 @@ def _report(result: Any, output_format: str, settings: dict[str, Any]) -> None:
         note(f"eps is the best of {result.candidates} radii on those rows, which flatters them a little.")
     elif isinstance(settings["eps"], str) and settings["eps"] == "pivotal":
         note("eps is the pivotal radius; --eps cv searches for a better one.")
+    if getattr(result, "separable", False):
+        note("The classes are separable at this radius, so the loss has no minimiser. This fit separates them.")
     if result.rounding_gap:
         note("Floating point cannot prove a smaller gap at a radius so small beside the columns' values.")
 
