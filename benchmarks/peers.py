@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import scipy.linalg
 
+from cgmt.model.threads import one_pool
 from timing import best
 
 
@@ -34,7 +35,8 @@ def ridge_seconds(X, y):
         factor = scipy.linalg.cho_factor(A.T @ A + np.eye(A.shape[1]), check_finite=False)
         return scipy.linalg.cho_solve(factor, y @ X) if A is X else scipy.linalg.cho_solve(factor, y) @ X
 
-    return best(solve, 0.3)
+    with one_pool():  # or this floor would suffer from the two thread pools, and flatter cgmt
+        return best(solve, 0.3)
 
 
 def fastest_solver(build):

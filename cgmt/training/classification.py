@@ -114,10 +114,8 @@ def _solve(problem: Problem, eps: float, tol: float) -> Solution:
     # The radius may be too small to show in floating point. The dual without attack is feasible at any radius.
     coef, dual = plain_logistic(problem, tol)
     unattacked, rejudged = judge(problem, eps, coef, dual), judge(problem, eps, found.coef, dual)
-    if found.net_gap <= tol:  # it is accepted, and this dual can only prove more of it
-        found = (
-            replace(rejudged, rounding=max(rejudged.gap - found.net_gap, 0.0)) if rejudged.gap < found.gap else found
-        )
+    if found.net_gap <= tol and rejudged.gap < found.gap:  # it is accepted already, and this dual proves more of it
+        found = replace(rejudged, rounding=max(rejudged.gap - found.net_gap, 0.0))
     return min(unattacked, found, key=lambda each: (not each.net_gap <= tol, each.gap))
 
 

@@ -33,8 +33,9 @@ _LEAST_EIGENVALUE = 1e-9
 _LARGE_CORRECTION = 0.003
 _OUTSTANDING_CORRECTION = 12
 _TOLERATED_DOUBT = 0.04
-# As multiples of the median held-out residual, and of the shift.
+# A shift of this many times the median held-out residual makes the loss act like |r|.
 _LARGE_SHIFT = 3
+# A residual below this share of the shift is zero.
 _EXACT = 1e-6
 # With this many rows per column, the whole correction is a few percent unless the exact rows show otherwise.
 _PLENTIFUL_ROWS = 100
@@ -65,9 +66,31 @@ def rows_to_refit(problem: Problem, is_rescaled: bool) -> Rows:
     else:
         return np.arange(problem.n)
     # A row's share of a column is at most its leverage, so this adds rows only where large leverages pass.
-    if is_rescaled and errors_cancel and problem.n < 40 * problem.p:
+    if is_rescaled and errors_cancel and problem.n * _LARGE_REACH < _OUTSTANDING * problem.p:
         is_risky |= _moves_scales(problem)
     return np.flatnonzero(is_risky | (problem.y**2 > _LARGE_SHARE_OF_TARGET * (problem.y @ problem.y)))
+
+
+def doubtful_rows(problem: Problem, residual: Array, held_out: Array, shift: float) -> Rows:
+    """Which of some held-out residuals, by the formula at one radius, rest too much on it.
+
+    `shift` is ε‖θ‖*. The formula's error is at most about its correction to the squared residual.
+    """
+    correction = np.abs(held_out**2 - residual**2)
+    total = float(held_out @ held_out)
+    if total <= _NO_ERROR * float(problem.y @ problem.y):
+        return np.arange(0)
+    is_doubtful = correction > _LARGE_CORRECTION * total
+    if _errors_cancel(problem):
+        is_doubtful &= correction > _OUTSTANDING_CORRECTION * correction.mean()
+    # With a shift far above the residuals the loss is like |r|, and taking out any row changes signs. The formula
+    # sends the rows that were fitted exactly far past the next change.
+    if shift > _LARGE_SHIFT * np.median(np.abs(held_out)):
+        is_exact = np.abs(residual) <= _EXACT * shift
+        has_few_rows = problem.n < max(MANY_ROWS, _PLENTIFUL_ROWS * problem.p)
+        if has_few_rows or correction[is_exact].sum() > _TOLERATED_DOUBT * total:
+            return np.arange(len(residual))
+    return np.flatnonzero(is_doubtful & (correction[is_doubtful].sum() > _TOLERATED_DOUBT * total))
 
 
 def _stands_out(reach: Array) -> NDArray[np.bool_]:
@@ -102,30 +125,6 @@ def _moves_scales(problem: Problem) -> NDArray[np.bool_]:
 
 def _blocks(matrix: Array) -> list[Array]:
     return np.array_split(matrix, min(matrix.size // _BLOCK_ENTRIES + 1, len(matrix)))
-
-
-def doubtful_rows(problem: Problem, residual: Array, held_out: Array, shift: float) -> Rows:
-    """Which of some held-out residuals, by the formula at one radius, rest too much on it.
-
-    `shift` is ε‖θ‖*. The formula's error is at most about its correction to the squared residual.
-    """
-    correction = np.abs(held_out**2 - residual**2)
-    total = float(held_out @ held_out)
-    if total <= _NO_ERROR * float(problem.y @ problem.y):
-        return np.arange(0)
-    is_doubtful = correction > _LARGE_CORRECTION * total
-    if _errors_cancel(problem):
-        is_doubtful &= correction > _OUTSTANDING_CORRECTION * correction.mean()
-    # With a shift far above the residuals the loss is like |r|, and taking out any row changes signs. The formula
-    # sends the rows that were fitted exactly far past the next change.
-    if shift > _LARGE_SHIFT * np.median(np.abs(held_out)):
-        is_exact = np.abs(residual) <= _EXACT * shift
-        if (
-            problem.n < max(MANY_ROWS, _PLENTIFUL_ROWS * problem.p)
-            or correction[is_exact].sum() > _TOLERATED_DOUBT * total
-        ):
-            return np.arange(len(residual))
-    return np.flatnonzero(is_doubtful & (correction[is_doubtful].sum() > _TOLERATED_DOUBT * total))
 
 
 def _errors_cancel(problem: Problem) -> bool:
