@@ -68,7 +68,7 @@ def choosing(rng, options):
     ]:
         folds = best(lambda: cgmt.AdversarialRegressorCV(cv=5).fit(X, y))
         ours = call(lambda: cgmt.AdversarialRegressor().fit(X, y))
-        yield Row(f"the default fit, {name}", *ours, "by 5 folds", folds)
+        yield Row(f"the default fit, {name}", *ours, "by 5 folds", folds, 1 / 3)
         yield Row("", ours[0], None, "`RidgeCV`", best(lambda: tuned_peer("l2").fit(X, y)))
         ours = call(lambda: cgmt.AdversarialRegressor(attack="linf").fit(X, y))
         yield Row(f"the default linf fit, {name}", *ours, "`LassoCV`", best(lambda: tuned_peer("linf").fit(X, y)))
