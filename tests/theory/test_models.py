@@ -122,7 +122,7 @@ def test_each_ordinary_estimator_agrees_with_training(estimator, penalty):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_random_settings_agree_with_training(name):
-    """At p = 20,000, or at p = 1000 where the fit nearly interpolates."""
+    """At p = 20,000, or where the fit nearly interpolates at p = 1000 or more, with 200 rows or more."""
     from cgmt.theory.models import side_of, state_of
 
     options, rng = MODELS[name], np.random.default_rng(list(name.encode()))
@@ -130,8 +130,9 @@ def test_random_settings_agree_with_training(name):
     groups, attack, ones = groups_of(options.get("model")), options.get("attack", "l2"), np.ones(20)
     state = state_of(groups, "adversarial", attack, delta, eps, sigma, ones)
     freedom = side_of(groups, attack).respond(state.noise, np.minimum(state.level, 1e30), ones).freedom
-    result = cgmt.compare(delta, eps, sigma=sigma, p=np.where(freedom > 0.9 * delta, 1000, 20_000), **options)
-    # At p = 1000 and a small δ there are too few rows to decide.
+    p = np.where(freedom > 0.9 * delta, np.maximum(np.round(200 / delta), 1000), 20_000)
+    result = cgmt.compare(delta, eps, sigma=sigma, p=p, **options)
+    # The smaller runs, and norms that all but vanish, may leave a setting undecided.
     assert False not in result.agrees.tolist(), result
     assert result.agrees.tolist().count(True) >= 10, result
 
