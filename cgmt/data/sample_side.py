@@ -14,21 +14,30 @@ from cgmt.model.arguments import Array
 from cgmt.theory.parameter_side import Response
 from cgmt.training.linalg import eigen, orthonormalise
 
-# Below this share of the largest, an eigenvalue of the correlation matrix is rounding error.
+# Below this share of the largest, an eigenvalue of columns in alike units is rounding error.
 _LEAST_EIGENVALUE = 1e-13
+# Deviations within this factor of each other cost the eigenvalues less than a digit.
+_ALIKE_UNITS = 3
 
 
 def _spectrum(covariance: Array) -> tuple[Array, Array]:
     """The positive eigenvalues and their vectors, with those of small columns intact beside a huge one."""
     deviations = np.sqrt(np.diagonal(covariance))
+    if deviations.max() <= _ALIKE_UNITS * deviations[deviations > 0].min():
+        return _positive_part(covariance)  # much the faster way
     units = np.where(deviations > 0, deviations, 1)
-    values, vectors = eigen(covariance / np.outer(units, units))
-    kept = values > _LEAST_EIGENVALUE * values.max()
-    root = deviations[:, None] * vectors[:, kept] * np.sqrt(values[kept])
+    values, vectors = _positive_part(covariance / np.outer(units, units))
+    root = deviations[:, None] * vectors * np.sqrt(values)
     # A graded matrix keeps its small singular values if it is first made triangular, with its large rows first.
     basis, triangle = orthonormalise(root, deviations**2)
     rotation, singular_values, _ = scipy.linalg.svd(triangle, lapack_driver="gesvd")
     return singular_values**2, basis @ rotation
+
+
+def _positive_part(matrix: Array) -> tuple[Array, Array]:
+    values, vectors = eigen(matrix)
+    kept = values > _LEAST_EIGENVALUE * values.max()
+    return values[kept], vectors[:, kept]
 
 
 class SampleSide:
