@@ -94,7 +94,7 @@ class _Regressor(RegressorMixin, LinearModel):  # type: ignore[misc]
 class AdversarialRegressor(_Regressor):
     """Minimise (1/2n)·Σ(|yᵢ − xᵢᵀθ − b| + eps·‖θ‖*)²; see `cgmt.train`.
 
-    `eps` is a radius, "cv" for the one with the least held-out SR, or "pivotal" for one that needs
+    `eps` is a radius, "cv" to search for one by held-out SR, or "pivotal" for one that needs
     no noise level. With `standardize="auto"`, a radius that you name is in the units of X, and "cv"
     works on standardised columns, so that the fit does not depend on their units. With True every
     radius is in standard deviations, and with False none is.

@@ -62,7 +62,7 @@ def judge(problem: Problem, eps: float, coef: Array, dual: Array) -> Solution:
     if attacked.min() > 0:
         return Solution(coef, dual, value, gap=0.0)  # a proof that there is no minimiser, which ends the search
     weights = problem.y * dual
-    computed = relative_gap(value, float(np.mean(entr(weights) + entr(1 - weights))))
+    computed = relative_gap(value, _mean_entropy(weights))
     if not computed < 1:
         return Solution(coef, dual, value, gap=1.0)
     # Nearly collinear columns have huge coefficients, whose scores lose digits. The loss changes by π per margin.
@@ -100,7 +100,7 @@ def _newton(basis: Array, labels: Array, tol: float) -> tuple[Array, Array]:
         dual = labels * predicted
         if np.abs(dual @ basis).max() <= _IMBALANCE * length(dual):
             feasible_dual = dual
-            if relative_gap(value, float(np.mean(entr(predicted) + entr(1 - predicted)))) <= tol / 100:
+            if relative_gap(value, _mean_entropy(predicted)) <= tol / 100:
                 break
         for _ in range(_MAX_HALVINGS):
             if _mean_loss(labels * (scores + step)) < value:
@@ -110,6 +110,11 @@ def _newton(basis: Array, labels: Array, tol: float) -> tuple[Array, Array]:
             break  # no step gains anything that floating point can see
         scores = scores + step
     return scores, feasible_dual
+
+
+def _mean_entropy(weights: Array) -> float:
+    """The lower bound that feasible weights give."""
+    return float(np.mean(entr(weights) + entr(1 - weights)))
 
 
 def _mean_loss(margin: Array) -> float:
