@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import scipy.linalg
 
-from cgmt.model.threads import one_pool
+from cgmt.training.threads import one_pool
 from timing import best
 
 

@@ -1,1 +1,1 @@
-"""The problem itself: attacks, risks, argument checks and result types."""
+"""What a problem is made of: losses, attacks, noise laws and populations. Theory and training share only these."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cgmt.model.arguments import Array, Real
+from cgmt.checks.arguments import Array, Real
 
 ATTACKS = ("l2", "linf")
 # Each ordinary estimator's loss, and the attack whose dual norm it penalises.

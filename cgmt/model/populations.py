@@ -8,9 +8,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, Real, finite_array
+from cgmt.checks.arguments import Array, Real, finite_array
+from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import length
-from cgmt.model.errors import ArgumentError
 
 # Wide enough for the rounding of a million terms, and too narrow to change a predicted digit that is promised.
 _SUM_TOLERANCE = 1e-10

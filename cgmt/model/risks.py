@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, Real, broadcast, finite_array, one_of
+from cgmt.checks.arguments import Array, Real, broadcast, finite_array, one_of
+from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import ATTACKS, dual_norm
-from cgmt.model.errors import ArgumentError
-from cgmt.model.results import Result
+from cgmt.output.results import Result
 
 MEAN_ABS_NORMAL = math.sqrt(2 / math.pi)
 

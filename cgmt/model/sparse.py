@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, check_size, scalar
-from cgmt.model.errors import ArgumentError
+from cgmt.checks.arguments import Array, check_size, scalar
+from cgmt.checks.errors import ArgumentError
 from cgmt.model.populations import Groups, checked_variances
 from cgmt.model.spectrum import MAX_EIGENVALUES, Spectrum
 

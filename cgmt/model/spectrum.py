@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, check_size, finite_array, scalar, whole_number
-from cgmt.model.errors import ArgumentError
+from cgmt.checks.arguments import Array, check_size, finite_array, scalar, whole_number
+from cgmt.checks.errors import ArgumentError
 from cgmt.model.populations import Groups, checked_variances
 
 MAX_EIGENVALUES = 1_000_000

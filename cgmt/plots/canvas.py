@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cgmt.model.files import replacing
-from cgmt.model.tables import Columns, records, save_csv
+from cgmt.output.files import replacing
+from cgmt.output.formats import Columns, records, save_csv
 
 # Okabe and Ito's colour-blind-safe palette. Markers tell the curves apart in grey print too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import scalar, whole_number
-from cgmt.model.errors import ArgumentError
+from cgmt.checks.arguments import scalar, whole_number
+from cgmt.checks.errors import ArgumentError
 from cgmt.plots.canvas import Plot, caption, dots, styled
 from cgmt.plots.curves import Options, tagged, values_of
 

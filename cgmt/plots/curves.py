@@ -9,17 +9,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, Real, check_size, nonnegative, one_of, scalar
+from cgmt.checks.arguments import Array, Real, check_size, nonnegative, one_of, scalar
+from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import ATTACKS, BASELINES
-from cgmt.model.errors import ArgumentError
 from cgmt.model.populations import groups_of
-from cgmt.model.results import Result
 from cgmt.model.sparse import Sparse
 from cgmt.model.spectrum import Spectrum
-from cgmt.model.tables import Columns, row_count
+from cgmt.output.formats import Columns, row_count
+from cgmt.output.results import Result
 from cgmt.plots.canvas import colour, dots
+from cgmt.theory.planning.tuning import silencing_strength
 from cgmt.theory.predict import predict
-from cgmt.theory.tuning import silencing_strength
 
 _DASHES = ("--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 4)))
 MAX_CURVES = 20

@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from cgmt.data.forecast import Forecast
 from cgmt.plots.canvas import COLOURS, Plot, caption, dots, styled
+from cgmt.tables.forecast import Forecast
 
 
 def learning_curve(forecast: Forecast, ax: Axes | None = None, *, rows: int | None = None) -> Plot:

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from cgmt.model.arguments import Array
-from cgmt.model.errors import ArgumentError
+from cgmt.checks.arguments import Array
+from cgmt.checks.errors import ArgumentError
 from cgmt.plots.canvas import COLOURS, Plot, series, styled
 from cgmt.training.path import TrainingPath
 

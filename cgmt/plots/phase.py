@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
-from cgmt.model.errors import ArgumentError
-from cgmt.model.tables import stack
+from cgmt.checks.errors import ArgumentError
+from cgmt.output.formats import stack
 from cgmt.plots.canvas import Plot, caption, dots, series, styled
 from cgmt.plots.curves import Options, spread, tagged, values_of
 from cgmt.theory.predict import predict

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from cgmt.model.tables import stack
+from cgmt.output.formats import stack
 from cgmt.plots.canvas import Plot, caption, colour, styled
 from cgmt.plots.curves import (
     MAX_CURVES,
@@ -20,7 +20,7 @@ from cgmt.plots.curves import (
     tagged,
     values_of,
 )
-from cgmt.theory.tuning import best_penalty
+from cgmt.theory.planning.tuning import best_penalty
 
 
 def risk(

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from cgmt.model.tables import stack
+from cgmt.output.formats import stack
 from cgmt.plots.canvas import Plot, caption, colour, styled
 from cgmt.plots.curves import (
     MAX_CURVES,
@@ -21,9 +21,9 @@ from cgmt.plots.curves import (
     tagged,
     values_of,
 )
-from cgmt.theory.pareto import pareto
+from cgmt.theory.isotropic.pareto import pareto
+from cgmt.theory.planning.tuning import penalty_grid
 from cgmt.theory.predict import predict, predict_baseline
-from cgmt.theory.tuning import penalty_grid
 
 
 def tradeoff(

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from cgmt.data.table import Table
-from cgmt.model.arguments import one_of, whole_number
+from cgmt.checks.arguments import one_of, whole_number
 from cgmt.plots.canvas import Plot
 from cgmt.reproduce import data_models, diabetes, genotypes, javanmard, pivotal
 from cgmt.reproduce.experiments import Run
 from cgmt.reproduce.names import FIGURES
 from cgmt.simulation.runner import Progress, StorePath
+from cgmt.tables.table import Table
 
 
 def paper_figure(

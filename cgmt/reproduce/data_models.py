@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from cgmt.data.generators import generate
-from cgmt.model.arguments import Array
+from cgmt.checks.arguments import Array
 from cgmt.model.attacks import ATTACKS, BASELINES, attack_norm
 from cgmt.model.populations import groups_of
 from cgmt.model.spectrum import Spectrum
-from cgmt.model.tables import stack
+from cgmt.output.formats import stack
 from cgmt.plots.canvas import COLOURS, Plot, panels, series, styled
 from cgmt.reproduce.experiments import Run, quartile_dots
-from cgmt.theory.landmarks import predict_threshold
-from cgmt.theory.models import state_of
+from cgmt.simulation.generators import generate
+from cgmt.theory.general.risks import state_of
+from cgmt.theory.planning.landmarks import predict_threshold
 from cgmt.training import thresholds as limits
-from cgmt.training.baselines import train_baseline
 from cgmt.training.certificate import objective
-from cgmt.training.mapped import mapped_threshold, train_mapped
+from cgmt.training.extensions.baselines import train_baseline
+from cgmt.training.extensions.mapped import mapped_threshold, train_mapped
 from cgmt.training.path import train_path
 
 _SYMBOL = {"l2": r"$\ell_2$", "linf": r"$\ell_\infty$"}

@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from cgmt.data.generators import diabetes
-from cgmt.model.arguments import Array
-from cgmt.model.tables import Columns, stack
+from cgmt.checks.arguments import Array
+from cgmt.output.formats import Columns, stack
 from cgmt.plots.canvas import Plot, panels, series, styled
 from cgmt.plots.path import draw_coefficients
 from cgmt.reproduce.experiments import Run
-from cgmt.training.baselines import train_baseline
+from cgmt.simulation.generators import diabetes
+from cgmt.training.extensions.baselines import train_baseline
 from cgmt.training.path import train_path
 
 _NAMES = ("age", "sex", "bmi", "bp", "s1", "s2", "s3", "s4", "s5", "s6")

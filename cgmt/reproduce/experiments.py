@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from cgmt.model.arguments import Array
+from cgmt.checks.arguments import Array
 from cgmt.plots.canvas import dots
 from cgmt.simulation import cluster, workers
 from cgmt.simulation.runner import Progress, StorePath

@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from cgmt.data.generators import generate
-from cgmt.data.table import Table
-from cgmt.model.errors import ArgumentError
-from cgmt.model.tables import stack
+from cgmt.checks.errors import ArgumentError
+from cgmt.output.formats import stack
 from cgmt.plots.canvas import Plot, caption, series, styled
 from cgmt.reproduce.experiments import Run, quartile_dots
-from cgmt.training.baselines import train_baseline
+from cgmt.simulation.generators import generate
+from cgmt.tables.table import Table
+from cgmt.training.extensions.baselines import train_baseline
 from cgmt.training.path import train_path
 from cgmt.training.problem import prepare
-from cgmt.training.scaling import Scaling
+from cgmt.training.validation.scaling import Scaling
 
 _LABELS = {
     "min-l2": r"minimum $\ell_2$ norm",

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cgmt.data.generators import generate
-from cgmt.model.tables import stack
+from cgmt.output.formats import stack
 from cgmt.plots.canvas import Plot, caption, series, styled
 from cgmt.reproduce.experiments import Run, quartile_dots
-from cgmt.training.baselines import train_baseline
-from cgmt.training.guarantees import pivotal_radius
+from cgmt.simulation.generators import generate
+from cgmt.training.extensions.baselines import train_baseline
+from cgmt.training.extensions.bounds import pivotal_radius
 from cgmt.training.train import train
 
 _NONZERO = 5

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cgmt.model.arguments import Array
+from cgmt.checks.arguments import Array
 
 Flags: TypeAlias = NDArray[np.bool_]
 

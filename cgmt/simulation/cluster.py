@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from cgmt import __version__
-from cgmt.model.errors import ArgumentError, from_extra
+from cgmt.checks.errors import ArgumentError, from_extra
 from cgmt.simulation.workers import Item, Value, call_on_one_thread
 
 _CONNECT_SECONDS = 4

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, Real
-from cgmt.model.results import IF_SET, optional, plain
-from cgmt.model.tables import Columns
+from cgmt.checks.arguments import Array, Real
+from cgmt.output.formats import Columns
+from cgmt.output.results import IF_SET, optional, plain
 from cgmt.simulation.agreement import Quantity, verdict
 from cgmt.simulation.simulate import Simulation, TrialError, simulate
 from cgmt.theory.predict import Prediction, predict, predict_baseline

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from cgmt.model.arguments import Array, Real
+from cgmt.checks.arguments import Array, Real
 from cgmt.model.risks import MEAN_ABS_NORMAL
 
 DESIGNS = ("auto", "implicit", "gaussian", "rademacher", "student-t")

@@ -10,7 +10,7 @@ products had already fixed, and G is never needed. The products have exactly the
 
 import numpy as np
 
-from cgmt.model.arguments import Array
+from cgmt.checks.arguments import Array
 from cgmt.model.attacks import length
 
 

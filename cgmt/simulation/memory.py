@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import psutil
 
-from cgmt.model.errors import ArgumentError
+from cgmt.checks.errors import ArgumentError
 from cgmt.simulation import cgroups, cost
 from cgmt.simulation.setting import Setting
 

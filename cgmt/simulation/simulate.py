@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, Real, broadcast, check_size, one_of, whole_number
+from cgmt.checks.arguments import Array, Real, broadcast, check_size, one_of, whole_number
+from cgmt.checks.errors import ArgumentError, ConvergenceError
 from cgmt.model.attacks import BASELINES
-from cgmt.model.errors import ArgumentError, ConvergenceError
 from cgmt.model.populations import Model, groups_of
-from cgmt.model.results import DETAIL, IF_SET, Result, optional, plain
 from cgmt.model.risks import adversarial_risk
+from cgmt.output.results import DETAIL, IF_SET, Result, optional, plain
 from cgmt.simulation.distributions import mean_abs_ratio
 from cgmt.simulation.runner import Progress, StorePath, run
 from cgmt.simulation.setting import Measurement

@@ -14,7 +14,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cgmt.model.errors import ArgumentError
+from cgmt.checks.errors import ArgumentError
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"cgmt")

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from cgmt.model.arguments import Array, broadcast, one_of, scalar, whole_number
+from cgmt.checks.arguments import Array, broadcast, one_of, scalar, whole_number
+from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import BASELINES
-from cgmt.model.errors import ArgumentError
 from cgmt.model.populations import Groups
 from cgmt.simulation import cost
 from cgmt.simulation.distributions import DESIGNS, NOISES
 from cgmt.simulation.setting import Setting
-from cgmt.theory.stability import echo
+from cgmt.theory.contraction import echo
 
 MAX_SIDE = 10**12
 MAX_SCALE = 1e20

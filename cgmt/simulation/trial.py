@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.model.arguments import Array, Real
+from cgmt.checks.arguments import Array, Real
+from cgmt.checks.errors import ConvergenceError
 from cgmt.model.attacks import attack_norm, length
-from cgmt.model.errors import ConvergenceError
 from cgmt.simulation import cost
 from cgmt.simulation.distributions import draw
 from cgmt.simulation.implicit import ImplicitGaussian, OutOfDirectionsError
 from cgmt.simulation.setting import SOLVER_VERSION, Measurement, Outcome, Setting, Task
-from cgmt.training.baselines import TOLERANCE, train_baseline
-from cgmt.training.message_passing import train_by_products
+from cgmt.training.extensions.baselines import TOLERANCE, train_baseline
 from cgmt.training.problem import prepare
+from cgmt.training.solvers.message_passing import train_by_products
 from cgmt.training.train import DEFAULT_TOL, fits, ignore
 
 

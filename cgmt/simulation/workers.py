@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-from cgmt.model.threads import one_thread
+from cgmt.training.threads import one_thread
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cgmt.model.arguments import Array, Real
-from cgmt.model.errors import ConvergenceError
-from cgmt.theory.arithmetic import FLOATS, Arithmetic, check_residual
-from cgmt.theory.phases import zero_radius
+from cgmt.checks.arguments import Array, Real
+from cgmt.checks.errors import ConvergenceError
+from cgmt.theory.isotropic.phases import zero_radius
+from cgmt.theory.numerics.arithmetic import FLOATS, Arithmetic, check_residual
 
 _ANCHOR = (2.0, 0.1, 1.0, 1.0)
 _TOLERANCE = 1e-9
@@ -169,7 +169,7 @@ def saddle_point(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: R
     if ops is FLOATS:
         imbalance = max(*map(abs, _imbalance(log_point, rounded)), ops.rounding)
         if imbalance * _sensitivity(log_point, rounded) > _TOLERANCE:
-            from cgmt.theory.digits import in_more_digits
+            from cgmt.theory.numerics.digits import in_more_digits
 
             return tuple(in_more_digits(saddle_point, (delta, eps, sigma, signal)))
     else:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Real, broadcast, one_of
+from cgmt.checks.arguments import Real, broadcast, one_of
+from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import ATTACKS, BASELINES
-from cgmt.model.errors import ArgumentError
 from cgmt.model.populations import Model, groups_of
-from cgmt.model.results import IF_SET, Result
-from cgmt.theory import isotropic
-from cgmt.theory.phases import named
+from cgmt.output.results import IF_SET, Result
+from cgmt.theory.isotropic import risks as isotropic
+from cgmt.theory.isotropic.phases import named
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,7 +74,7 @@ def predict(
         return Prediction(*[*setting, sr, ar, norm, named(phase)])
     if digits is not None or method != "reduced":
         raise ArgumentError("method" if digits is None else "digits", "is only for the isotropic model and l2 attacks")
-    from cgmt.theory.models import limiting_risks
+    from cgmt.theory.general.risks import limiting_risks
 
     found = limiting_risks(groups, "adversarial", attack, test_attack, *setting)
     attacks = {} if attack == test_attack == "l2" else {"attack": attack, "test_attack": test_attack}
@@ -98,7 +98,7 @@ def predict_baseline(
     "ridge": L + λ‖θ‖₂²/2;  "lasso": L + λ‖θ‖₁/√p;  "sqrt-lasso": √(2L) + λ‖θ‖₁/√p;
     "min-l2" and "min-l1": L, and then that norm. There is no attack in training, so `attack` is the one at test time.
     """
-    from cgmt.theory.models import limiting_risks
+    from cgmt.theory.general.risks import limiting_risks
 
     loss, dual_of = BASELINES[one_of("estimator", estimator, BASELINES)]
     test_attack = checked_test_attack(attack, test_attack)

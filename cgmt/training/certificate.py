@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgmt.model.arguments import Array
+from cgmt.checks.arguments import Array
 from cgmt.model.attacks import attack_norm, dual_norm, length
 from cgmt.training.linalg import ROUNDING
 from cgmt.training.problem import Problem

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.linalg
 
-from cgmt.model.arguments import Array
+from cgmt.checks.arguments import Array
 from cgmt.model.attacks import length
 from cgmt.training.linalg import ROUNDING, Cholesky, orthonormalise
 from cgmt.training.problem import Problem

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 from scipy.linalg import blas, lapack
 
-from cgmt.model.arguments import Array
+from cgmt.checks.arguments import Array
 
 ROUNDING = float(np.finfo(np.float64).eps)
 _BLOCK_ENTRIES = 1 << 20

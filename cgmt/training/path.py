@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, check_size, nonnegative, whole_number
-from cgmt.model.errors import ArgumentError
-from cgmt.model.results import DETAIL, Result
-from cgmt.model.threads import one_pool
+from cgmt.checks.arguments import Array, check_size, nonnegative, whole_number
+from cgmt.checks.errors import ArgumentError
+from cgmt.output.results import DETAIL, Result
 from cgmt.training.problem import Problem, Units, prepare
+from cgmt.training.threads import one_pool
 from cgmt.training.thresholds import interpolation_threshold
 from cgmt.training.train import DEFAULT_TOL, Complaint, checked_tol, fits, refuse
 

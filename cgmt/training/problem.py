@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cgmt.model.arguments import Array, checked_data, one_of
+from cgmt.checks.arguments import Array, checked_data, one_of
 from cgmt.model.attacks import ATTACKS, attack_norm
 from cgmt.training.linalg import eigen, gram, orthonormalise
 

@@ -7,16 +7,16 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array
+from cgmt.checks.arguments import Array
+from cgmt.checks.errors import ConvergenceError
 from cgmt.model.attacks import length
-from cgmt.model.errors import ConvergenceError
-from cgmt.model.results import Result
-from cgmt.model.threads import one_pool
-from cgmt.training.interpolation import basis_pursuit
+from cgmt.output.results import Result
 from cgmt.training.least_squares import least_squares, preimage
 from cgmt.training.linalg import Cholesky, gram
 from cgmt.training.problem import Problem, prepare
-from cgmt.training.solve import interpolates
+from cgmt.training.solvers.schedule import interpolates
+from cgmt.training.solvers.unattacked import basis_pursuit
+from cgmt.training.threads import one_pool
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -7,13 +7,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.model.arguments import Array, scalar
-from cgmt.model.errors import ArgumentError, ConvergenceError
-from cgmt.model.results import DETAIL, Result
-from cgmt.model.threads import one_pool
-from cgmt.training.interpolation import unattacked_fit
+from cgmt.checks.arguments import Array, scalar
+from cgmt.checks.errors import ArgumentError, ConvergenceError
+from cgmt.output.results import DETAIL, Result
 from cgmt.training.problem import Problem, Units, prepare
-from cgmt.training.solve import interpolates, solve_radii
+from cgmt.training.solvers.schedule import interpolates, solve_radii
+from cgmt.training.solvers.unattacked import unattacked_fit
+from cgmt.training.threads import one_pool
 
 DEFAULT_TOL = 1e-8
 # What to do about a fit that misses its tolerance. The estimators warn, as scikit-learn's do.

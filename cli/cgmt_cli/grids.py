@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from cgmt.model.errors import ArgumentError
+from cgmt.checks.errors import ArgumentError
 
 MAX_ROWS = 5_000_000
 FORMS = "a number, a list 0.5,1,2, a range 0:1:11 (from:to:count) or a log range 0.01:10:31:log"

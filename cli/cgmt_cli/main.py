@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 
 import cgmt
-from cgmt.model.errors import ArgumentError, ConvergenceError, MissingExtraError, TableError
+from cgmt.checks.errors import ArgumentError, ConvergenceError, MissingExtraError, TableError
 from cgmt_cli.commands import fit, forecast, pareto, plan, plot, predict, reproduce, simulate
 from cgmt_cli.options import option_name
 

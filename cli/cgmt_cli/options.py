@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import click
 
 import cgmt
-from cgmt.model.errors import ArgumentError
-from cgmt.model.files import check_writable
+from cgmt.checks.errors import ArgumentError
+from cgmt.output.files import check_writable
 from cgmt_cli.grids import FORMS, NUMBERS, as_grid
 
 Decorator: TypeAlias = Callable[[Any], Any]

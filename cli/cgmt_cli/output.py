@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from cgmt.model.tables import Columns
+    from cgmt.output.formats import Columns
 
 _LINE_WIDTH = 130
 
@@ -19,7 +19,7 @@ def note(text: str) -> None:
 
 
 def show(columns: "Columns", output_format: str, figures: int = 12) -> None:
-    from cgmt.model import tables
+    from cgmt.output import formats as tables
 
     if output_format == "csv":
         tables.write_csv(columns, sys.stdout)
@@ -32,7 +32,7 @@ def show(columns: "Columns", output_format: str, figures: int = 12) -> None:
 
 def _readable(columns: "Columns", figures: int) -> str:
     """The table, or where that is too wide for a terminal, the same with its constant columns listed above."""
-    from cgmt.model.tables import format_table, format_value, row_count
+    from cgmt.output.formats import format_table, format_value, row_count
 
     header = format_table({name: column[:20] for name, column in columns.items()}, figures).partition("\n")[0]
     if len(header) <= _LINE_WIDTH:

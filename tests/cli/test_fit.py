@@ -84,7 +84,7 @@ def test_only_the_pivotal_radius_is_called_pivotal(cli, monkeypatch):
     assert "is the pivotal radius" in cli("fit data.csv --target y --eps pivotal").err
     X, scores = gaussian_data(20, 2000)
     np.savez("wide.npz", X=X, y=scores > 0)
-    monkeypatch.setattr("cgmt.training.radius_search.candidates", lambda problem, zero, *_: np.array([zero]))
+    monkeypatch.setattr("cgmt.training.validation.radius_search.candidates", lambda problem, zero, *_: np.array([zero]))
     status, _, err = cli("fit wide.npz --target y --classify --eps cv")
     assert (status, "pivotal" in err) == (0, False)
 

@@ -5,7 +5,7 @@ from scipy import stats
 import cgmt
 from cgmt.simulation import cost
 from cgmt.simulation.implicit import ImplicitGaussian
-from cgmt.training.message_passing import pass_messages, train_by_products
+from cgmt.training.solvers.message_passing import pass_messages, train_by_products
 from oracles import dual_bound, objective
 
 

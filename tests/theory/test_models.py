@@ -6,8 +6,8 @@ from scipy import integrate, stats
 
 import cgmt
 from cgmt.model.populations import ISOTROPIC, Groups, groups_of
-from cgmt.theory.lasso_side import LassoSide
-from cgmt.theory.models import limiting_risks
+from cgmt.theory.general.lasso_side import LassoSide
+from cgmt.theory.general.risks import limiting_risks
 from oracles import floats, reference
 
 MODELS = {
@@ -123,7 +123,7 @@ def test_each_ordinary_estimator_agrees_with_training(estimator, penalty):
 @pytest.mark.parametrize("name", MODELS)
 def test_random_settings_agree_with_training(name):
     """At p = 20,000, or where the fit nearly interpolates at p = 1000 or more, with 200 rows or more."""
-    from cgmt.theory.models import side_of, state_of
+    from cgmt.theory.general.risks import side_of, state_of
 
     options, rng = MODELS[name], np.random.default_rng(list(name.encode()))
     delta, eps, sigma = (np.exp(rng.uniform(*np.log(ends), 20)) for ends in ((0.05, 50), (0.05, 3), (0.3, 3)))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import cgmt
-from cgmt.theory.search import minimise
+from cgmt.theory.numerics.search import minimise
 from oracles import gaussian_data
 
 

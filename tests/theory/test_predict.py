@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cgmt
-from cgmt.theory import one_root
+from cgmt.theory.isotropic import one_root
 from oracles import floats, log_uniform, reference
 
 INPUTS = ("delta", "eps", "sigma", "signal", "eps_test")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import cgmt
-from cgmt.training.homotopy import Homotopy
 from cgmt.training.problem import prepare
+from cgmt.training.solvers.homotopy import Homotopy
 from oracles import cvxpy_fit, dual_bound, gaussian_data, objective, zero_threshold
 
 

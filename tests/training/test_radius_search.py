@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cgmt
-from cgmt.training import radius_search
 from cgmt.training.train import Fit
+from cgmt.training.validation import radius_search
 from oracles import gaussian_data
 
 ATTACKS = ["l2", "linf"]

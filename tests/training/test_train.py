@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.model_selection import train_test_split
 
 import cgmt
-from cgmt.training import solve
+from cgmt.training.solvers import schedule as solve
 from oracles import cvxpy_fit, dual_bound, gaussian_data, objective, zero_threshold
 
 

@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cgmt
-from cgmt.training import leave_one_out
 from cgmt.training.problem import prepare
+from cgmt.training.validation import leave_one_out
 from oracles import gaussian_data
 
 

@@ -57,7 +57,7 @@ def fit(output: Path | None, plot: Path | None, output_format: str, classify: bo
     settings = as_grid(given)
     result = (cgmt.classify_table if classify else cgmt.fit_table)(table, **settings)
     if output:
-        from cgmt.model.tables import save_csv
+        from cgmt.output.formats import save_csv
 
         save_csv(result.coefficients(), output)
     _report(result, output_format, settings)
@@ -101,7 +101,7 @@ def _draw(table: Any, result: Any, settings: dict[str, Any]) -> Any:
     import numpy as np
 
     from cgmt.plots import coefficient_path
-    from cgmt.training.scaling import Scaling
+    from cgmt.training.validation.scaling import Scaling
 
     X = Scaling.learn(table.X, settings["standardize"]).apply(table.X)
     problem = {"attack": result.attack, "intercept": settings["intercept"]}

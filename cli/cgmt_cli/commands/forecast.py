@@ -29,7 +29,7 @@ def forecast(plot: Path | None, output_format: str, **given: Any) -> None:
         cgmt forecast data.csv --target price --plot curve.png
         cgmt forecast data.csv --target price --n 1000,5000 --eps-test 0.1
     """
-    from cgmt.model.errors import ArgumentError
+    from cgmt.checks.errors import ArgumentError
 
     options.check_distinct(X=given["data"], plot=plot)
     table = table_options.read_table(given)
@@ -37,7 +37,7 @@ def forecast(plot: Path | None, output_format: str, **given: Any) -> None:
     if plot and any(getattr(settings.get(name), "size", 1) > 1 for name in ("eps", "eps_test")):
         raise ArgumentError("plot", "draws one curve, so --eps and --eps-test must each be one number")
     if "n" not in settings:
-        from cgmt.data.forecast import default_sizes
+        from cgmt.tables.forecast import default_sizes
 
         settings["n"] = default_sizes(len(table.y)).reshape(-1, 1, 1)
     result = cgmt.forecast(table.X, table.y, filled=table.filled, **settings)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import cgmt
-from cgmt.model.errors import ConvergenceError
+from cgmt.checks.errors import ConvergenceError
 from cgmt_cli import options
 from cgmt_cli.output import show
 
@@ -32,8 +32,8 @@ def plan(output_format: str, **given: Any) -> None:
     """
     import numpy as np
 
-    from cgmt.model.arguments import check_size
-    from cgmt.model.tables import stack
+    from cgmt.checks.arguments import check_size
+    from cgmt.output.formats import stack
 
     settings = options.settings(given, keep_p=True)
     axes = [name for name, value in settings.items() if isinstance(value, np.ndarray)]
@@ -58,7 +58,7 @@ def plan(output_format: str, **given: Any) -> None:
 def _describe(plan: Any) -> str:
     import numpy as np
 
-    from cgmt.model.tables import format_table
+    from cgmt.output.formats import format_table
 
     goal = "AR" if plan.lam == 0 else "SR" if plan.lam == np.inf else f"{plan.lam:g}*SR + AR"
     lines = [f"delta = {plan.delta:g}, sigma = {plan.sigma:g}, signal = {plan.signal:g}, eps_test = {plan.eps_test:g}"]

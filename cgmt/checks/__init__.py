@@ -1,0 +1,1 @@
+"""Argument checks, and the errors that cgmt raises on purpose."""

@@ -1,1 +1,0 @@
-"""Users' tables: reading them, fitting them and forecasting from them."""

@@ -1,0 +1,1 @@
+"""Risks on held-out rows, and the radius that they choose."""
