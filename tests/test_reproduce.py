@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cgmt
-from cgmt.reproduce import data_models, pivotal
+from cgmt.reproduce import error_curves, pivotal
 from cgmt.reproduce.names import FIGURES
 from oracles import solved
 
@@ -80,7 +80,7 @@ def test_the_penalties_of_figure_4_are_the_paper_s(attack, name):
     error = cp.sum_squares(sample.y - sample.X @ coef) / 20
     solved(cp.Problem(cp.Minimize(error + 0.1 * (cp.sum_squares(coef) if name == "ridge" else cp.norm1(coef)))))
     # Seven strengths run from 10 down to 1e-5, so the third is 0.1.
-    measured = data_models._error_experiment("isotropic", attack, 20, 60, 7, seed=1)[f"{name} train"][2]
+    measured = error_curves._experiment(error_curves._Case("isotropic", attack, 20, 60, 7), seed=1)[f"{name} train"][2]
     assert measured == pytest.approx(error.value, rel=1e-5)
 
 

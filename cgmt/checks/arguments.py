@@ -1,22 +1,21 @@
-"""Argument checks. Each error gives the name, the rule and the value."""
+"""Checks of one argument at a time. Each error gives the name, the rule and the value."""
 
 import math
 import operator
-from collections.abc import Collection
-from decimal import Decimal
-from fractions import Fraction
-from typing import Any, TypeAlias
+from collections.abc import Collection, Mapping
+from typing import SupportsIndex, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from cgmt.arrays import Array, Flags, Numbers
 from cgmt.checks.errors import ArgumentError
 
-Array: TypeAlias = NDArray[np.float64]
-# A float, an array or a many-digit number: the formulas are written once for all three.
-Real: TypeAlias = Any
+Choice = TypeVar("Choice")
 
-MAX_POINTS = 20_000_000
+MAX_RADII = 10_000
+# A larger Python integer may overflow a float, so NumPy converts it and reports that.
+_LARGEST_PLAIN_INTEGER = 2**63
 
 
 def real_array(name: str, value: ArrayLike) -> Array:
@@ -45,57 +44,52 @@ def finite_array(name: str, value: ArrayLike, *dimensions: int) -> Array:
 
 
 def checked_data(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-    features, target = finite_array("X", X, 2), finite_array("y", y, 1)
+    features = finite_array("X", X, 2)
+    target = finite_array("y", y, 1)
     if len(features) != len(target):
         raise ArgumentError("y", f"must have one value per row of X, {len(features)}, got {len(target)}")
     return features, target
 
 
-def nonnegative(name: str, value: Any) -> Real:
+def nonnegative(name: str, value: ArrayLike) -> Numbers:
     """A float or an array of finite numbers ≥ 0. `delta` and `lam` may be infinite, and `delta` may not be 0."""
-    if type(value) is float or (type(value) is int and abs(value) < 2**63):
-        number: Real = float(value)
+    numbers: Numbers
+    if type(value) is float or (type(value) is int and abs(value) < _LARGEST_PLAIN_INTEGER):
+        numbers = float(value)  # a single prediction takes less time than a few calls to NumPy
     else:
-        number = real_array(name, value)
-        number = number.item() if number.ndim == 0 else number
-    valid = number > 0 if name == "delta" else (number >= 0) & ((number < math.inf) | (name == "lam"))
-    if valid is True or np.all(valid):
-        return number + 0.0  # a copy, so that a result never shares the caller's array, and no −0.0
-    rule = {"delta": "positive", "lam": "at least 0"}.get(name, "finite and at least 0")
-    raise ArgumentError(name, f"must be {rule}, got {np.extract(np.logical_not(valid), number)[0]:g}")
+        array = real_array(name, value)
+        numbers = array if array.ndim else array.item()
+
+    is_valid: bool | Flags
+    if name == "delta":
+        rule = "positive"
+        is_valid = numbers > 0
+    elif name == "lam":
+        rule = "at least 0"
+        is_valid = numbers >= 0
+    else:
+        rule = "finite and at least 0"
+        is_valid = (numbers >= 0) & (numbers < math.inf)
+    if is_valid is True or np.all(is_valid):
+        return numbers + 0.0  # a copy, so that a result never shares the caller's array, and no −0.0
+    raise ArgumentError(name, f"must be {rule}, got {np.extract(np.logical_not(is_valid), numbers)[0]:g}")
 
 
-def scalar(name: str, value: Any) -> float:
+def scalar(name: str, value: ArrayLike) -> float:
     """One number that passes `nonnegative`."""
     number = nonnegative(name, value)
-    if not isinstance(number, float):
+    if isinstance(number, np.ndarray):
         raise ArgumentError(name, f"must be one number, got {number.size}")
     return number
 
 
-def broadcast(exact: bool = False, /, **arguments: Any) -> list[Real]:
-    """Check each argument; return all floats, or all arrays of one shape.
-
-    With `exact`, the values are Decimals read from the arguments' text, so that "0.1" is one tenth,
-    and Fractions stay Fractions.
-    """
-    values = [nonnegative(name, value) for name, value in arguments.items()]
-    all_scalar = all(type(value) is float for value in values)
-    if exact:
-        values = [np.frompyfunc(_as_typed, 1, 1)(np.asarray(value, dtype=object)) for value in arguments.values()]
-    if all_scalar:
-        return values
-    shapes = {name: np.shape(value) for name, value in zip(arguments, values, strict=True) if np.ndim(value)}
-    try:
-        shape = np.broadcast_shapes(*shapes.values())
-    except ValueError:
-        raise ArgumentError(" and ".join(shapes), f"must broadcast together, got shapes {shapes}") from None
-    check_size(" and ".join(shapes), math.prod(shape), MAX_POINTS)
-    return [np.broadcast_to(value, shape) for value in values]
-
-
-def _as_typed(number: Any) -> Decimal | Fraction:
-    return number if isinstance(number, Fraction) else Decimal(str(number).removesuffix(".0"))
+def checked_list(name: str, value: ArrayLike) -> Array:
+    """One or more radii or penalties, as a vector."""
+    numbers = np.atleast_1d(nonnegative(name, value))
+    if numbers.ndim != 1 or not numbers.size:
+        raise ArgumentError(name, f"must be a number or a non-empty list, got shape {numbers.shape}")
+    check_size(name, numbers.size, MAX_RADII)
+    return numbers
 
 
 def check_size(name: str, points: int, limit: int) -> None:
@@ -103,9 +97,10 @@ def check_size(name: str, points: int, limit: int) -> None:
         raise ArgumentError(name, f"allows at most {limit:,} points, got {points:,}")
 
 
-def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+def whole_number(name: str, value: SupportsIndex | float, least: int, most: float = math.inf) -> int:
     try:
-        number = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
+        is_whole_float = isinstance(value, float) and value.is_integer()
+        number = int(value) if is_whole_float else operator.index(value)  # type: ignore[arg-type]
     except TypeError:
         raise ArgumentError(name, f"must be a whole number, got {value!r}") from None
     if not least <= number <= most:
@@ -118,3 +113,8 @@ def one_of(name: str, value: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ArgumentError(name, f"must be one of {', '.join(choices)}, got {value!r}")
     return value
+
+
+def looked_up(name: str, value: str, choices: Mapping[str, Choice]) -> Choice:
+    """The object that a user's word stands for."""
+    return choices[one_of(name, value, choices)]

@@ -1,125 +1,157 @@
-"""scikit-learn estimators for regression."""
+"""The scikit-learn estimators for regression."""
 
-import warnings
-from typing import Any, Self
+from __future__ import annotations
+
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import Array, scalar
-from cgmt.checks.errors import ArgumentError, from_extra
-from cgmt.model.attacks import dual_norm
-from cgmt.training.certificate import objective
-from cgmt.training.train import DEFAULT_TOL, Fit
-from cgmt.training.validation.dataset import Dataset
-from cgmt.training.validation.regression import RegressionTuner
+from cgmt.arrays import Array
+from cgmt.checks.errors import from_extra
+from cgmt.estimators.base import LinearModel, warn
+from cgmt.model.losses import SQUARED
+from cgmt.training.threads import one_pool
+from cgmt.training.train import DEFAULT_TOL, checked_tol, fit_at
+from cgmt.training.validation.folds import FoldsOption
+from cgmt.training.validation.held_out import best_index, held_out
+from cgmt.training.validation.squared_errors import RegressionValidation, squared_errors
 
 with from_extra("data"):
-    from sklearn.base import BaseEstimator, RegressorMixin
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.model_selection import check_cv
-    from sklearn.utils.validation import check_is_fitted, validate_data
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, ConvergenceWarning, stacklevel=2)
-
-
-class LinearModel(BaseEstimator):  # type: ignore[misc]
-    eps: Any
-    intercept_: Any
-
-    def __init__(
-        self,
-        eps: float | str = "cv",
-        *,
-        attack: str = "l2",
-        fit_intercept: bool = True,
-        standardize: bool | str = "auto",
-        tol: float = DEFAULT_TOL,
-    ) -> None:
-        self.eps = eps
-        self.attack = attack
-        self.fit_intercept = fit_intercept
-        self.standardize = standardize
-        self.tol = tol
-
-    @property
-    def _is_tuned(self) -> bool:
-        return isinstance(self.eps, str) and self.eps == "cv"
-
-    def _dataset(self, X: Array, y: Array, names_radius: bool, is_labelled: bool = False) -> Dataset:
-        if self.standardize not in ("auto", True, False):
-            raise ArgumentError("standardize", f'must be True, False or "auto", got {self.standardize!r}')
-        standardize = not names_radius if self.standardize == "auto" else bool(self.standardize)
-        return Dataset(X, np.asarray(y, dtype=np.float64), self.attack, self.fit_intercept, standardize, is_labelled)
-
-    def _keep(self, fit: Fit, data: Dataset) -> None:
-        self.scale_ = data.scaling.scales
-        self.coef_ = fit.coef / self.scale_
-        self.intercept_ = fit.intercept
-        self.eps_ = fit.eps
-        self.dual_gap_ = fit.gap
-
-    def _scores(self, X: ArrayLike) -> Array:
-        check_is_fitted(self)
-        scores: Array = validate_data(self, X, reset=False) @ self.coef_.ravel() + self.intercept_
-        return scores
-
-    def _shift(self, eps_test: float | None) -> float:
-        """How far an attack can move a score. Only `standardize=True` changes the units of a named radius."""
-        radius = self.eps_ if eps_test is None else scalar("eps_test", eps_test)
-        units = 1.0 if eps_test is not None and self.standardize == "auto" else self.scale_
-        return float(radius * dual_norm(self.coef_.ravel() * units, self.attack))
+    from sklearn.base import RegressorMixin
+    from sklearn.model_selection import BaseCrossValidator, check_cv
+    from sklearn.utils.validation import validate_data
 
 
 class _Regressor(RegressorMixin, LinearModel):  # type: ignore[misc]
     def predict(self, X: ArrayLike) -> Array:
+        """The fitted model's predictions.
+
+        Parameters
+        ----------
+        X : array_like of shape (n, p)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         return self._scores(X)
 
     def adversarial_risk(self, X: ArrayLike, y: ArrayLike, eps_test: float | None = None) -> float:
-        """The mean squared error under the worst attack of radius `eps_test`, by default the one of training."""
+        """The mean squared error under the worst attack.
+
+        Parameters
+        ----------
+        X, y : array_like
+            The rows to attack, and their targets.
+        eps_test : float, optional
+            The radius of the attack. By default it is that of training.
+
+        Returns
+        -------
+        float
+        """
         predicted = self.predict(X)
         _, target = validate_data(self, X, y, reset=False, y_numeric=True)
-        return 2 * objective(target - predicted, self._shift(eps_test))
+        return squared_errors(target - predicted, self._shift(eps_test)).attacked / len(target)
 
-    def _tune(
-        self, data: Dataset, radii: ArrayLike | None, eps_test: float | None, folds: Any, groups: ArrayLike | None
-    ) -> None:
-        tuner = RegressionTuner(data, eps_test, self.tol, warn)
-        self.held_out_ = tuner.held_out(radii, folds, groups, seed=0)
-        self._keep(tuner.fit(float(self.held_out_.eps[tuner.best(self.held_out_, is_search=radii is None)])), data)
+    def _tune(self, validation: RegressionValidation, folds: FoldsOption, groups: ArrayLike | None) -> None:
+        self.held_out_ = held_out(validation, folds, groups, seed=0)
+        eps = float(self.held_out_.eps[best_index(validation, self.held_out_)])
+        self._keep(validation.full_fit(eps), validation.data)
 
 
 class AdversarialRegressor(_Regressor):
-    """Minimise (1/2n)·Σ(|yᵢ − xᵢᵀθ − b| + eps·‖θ‖*)²; see `cgmt.train`.
+    """Adversarially trained linear regression, as a scikit-learn estimator. It needs the extra "data".
 
-    `eps` is a radius, "cv" to search for one by held-out SR, or "pivotal" for one that needs
-    no noise level. With `standardize="auto"`, a radius that you name is in the units of X, and "cv"
-    works on standardised columns, so that the fit does not depend on their units. With True every
-    radius is in standard deviations, and with False none is.
+    It minimises (1/2n)·Σ(|yᵢ − xᵢᵀθ − b| + ε‖θ‖*)², as `train` does, and warns where that would raise.
 
-    Fitting sets `coef_` and `intercept_` in the units of X, `eps_` in units of `scale_` for each column,
-    `dual_gap_`, and for "cv" `held_out_`.
+    Parameters
+    ----------
+    eps : float, "cv" or "pivotal", default "cv"
+        The training radius; or a search for the one with the least held-out SR; or `pivotal_radius`.
+    attack : {"l2", "linf"}, default "l2"
+        The norm that bounds the attacker.
+    fit_intercept : bool, default True
+        Whether to fit b. It is neither attacked nor penalised.
+    standardize : bool or "auto", default "auto"
+        With True every radius is in standard deviations of each column, and with False none is. With "auto", a radius
+        that you name is in the units of X, and "cv" standardises, so that its fit does not depend on those units.
+    tol : float, default 1e-8
+        The largest relative duality gap that is accepted.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (p,)
+        The coefficients, in the units of X.
+    intercept_ : float
+        The intercept.
+    eps_ : float
+        The training radius, in units of `scale_`.
+    scale_ : ndarray of shape (p,)
+        What each column was divided by.
+    dual_gap_ : float
+        The relative duality gap of the fit.
+    solver_ : str
+        The method that found it.
+    held_out_ : HeldOut
+        After a search, the risks of its radii.
+
+    Examples
+    --------
+    >>> data = cgmt.generate("isotropic", n=200, p=20)
+    >>> model = cgmt.AdversarialRegressor().fit(data.X, data.y)
+    >>> model.predict(data.X_test).shape, model.held_out_.method
+    ((300,), 'approximate leave-one-out')
     """
 
+    @one_pool()
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """In tuning, rows with the same label in `groups` are held out together."""
+        """Train, after a search for the radius if one is asked for.
+
+        Parameters
+        ----------
+        X, y : array_like
+            The features and the target.
+        groups : array_like of shape (n,), optional
+            In a search, rows with the same label are held out together.
+
+        Returns
+        -------
+        self
+        """
         features, target = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
-        data = self._dataset(features, target, names_radius=not self._is_tuned)
+        data = self._dataset(features, target, SQUARED, names_radius=not self._is_tuned)
         if self._is_tuned:
-            self._tune(data, None, None, None, groups)
+            self._tune(RegressionValidation(data, eps=None, eps_test=None, tol=self.tol, complain=warn), None, groups)
         else:
-            self._keep(RegressionTuner(data, None, self.tol, warn).fit(data.named_radius(self.eps)), data)
+            self._keep(fit_at(data.prepared, data.named_radius(self.eps), checked_tol(self.tol), warn), data)
         return self
 
 
 class AdversarialRegressorCV(_Regressor):
-    """Choose the radius by held-out SR, or by held-out AR if `eps_test` is given.
+    """An `AdversarialRegressor` whose search you control. It has the same fitted attributes.
 
-    `eps` lists the candidates, and `cv` is "loo" or as in scikit-learn; `cgmt.held_out_risks` has the defaults
-    of both. `standardize` and the fitted attributes are those of `AdversarialRegressor`: by default the
-    columns are standardised unless `eps` or `eps_test` names a radius in their units.
+    Parameters
+    ----------
+    eps : array_like, optional
+        The radii to choose from. By default they are those of `held_out_risks`.
+    attack : {"l2", "linf"}, default "l2"
+        The norm that bounds the attacker.
+    eps_test : float, optional
+        Choose by held-out AR under an attack of this radius, and not by SR.
+    cv : int, "loo", splitter or iterable, optional
+        Leave-one-out, or folds as in scikit-learn. The default is that of `held_out_risks`.
+    fit_intercept, standardize, tol
+        As in `AdversarialRegressor`. With "auto" the columns are standardised, unless `eps` or `eps_test` names a
+        radius in their units.
+
+    Examples
+    --------
+    >>> data = cgmt.generate("isotropic", n=100, p=50)
+    >>> cgmt.AdversarialRegressorCV([0, 0.3, 3], cv=5).fit(data.X, data.y).eps_
+    0.3
     """
 
     def __init__(
@@ -128,23 +160,35 @@ class AdversarialRegressorCV(_Regressor):
         *,
         attack: str = "l2",
         eps_test: float | None = None,
-        cv: Any = None,
+        cv: FoldsOption | BaseCrossValidator = None,
         fit_intercept: bool = True,
         standardize: bool | str = "auto",
         tol: float = DEFAULT_TOL,
     ) -> None:
         super().__init__(attack=attack, fit_intercept=fit_intercept, standardize=standardize, tol=tol)
-        self.eps = eps
+        self.eps: ArrayLike | None = eps  # type: ignore[assignment]
         self.eps_test = eps_test
         self.cv = cv
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows with the same label in `groups` are held out together."""
+        """Choose the radius, and train at it.
+
+        Parameters
+        ----------
+        X, y : array_like
+            The features and the target.
+        groups : array_like of shape (n,), optional
+            Rows with the same label are held out together.
+
+        Returns
+        -------
+        self
+        """
         features, target = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
-        data = self._dataset(features, target, names_radius=self.eps is not None or self.eps_test is not None)
+        data = self._dataset(features, target, SQUARED, names_radius=self.eps is not None or self.eps_test is not None)
         folds = self.cv
         is_count_of_grouped_folds = groups is not None and isinstance(folds, int | np.integer)
         if folds is not None and not isinstance(folds, str) and not is_count_of_grouped_folds:
             folds = list(check_cv(folds).split(features, target, groups))
-        self._tune(data, self.eps, self.eps_test, folds, groups)
+        self._tune(RegressionValidation(data, self.eps, self.eps_test, self.tol, warn), folds, groups)
         return self

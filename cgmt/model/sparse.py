@@ -1,22 +1,39 @@
 """A sparse signal."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import Array, check_size, scalar
+from cgmt.arrays import Array
+from cgmt.checks.arguments import check_size, scalar
 from cgmt.checks.errors import ArgumentError
 from cgmt.model.populations import Groups, checked_variances
 from cgmt.model.spectrum import MAX_EIGENVALUES, Spectrum
 
+# No simulation has enough features to hold a rarer signal.
+_LEAST_FRACTION = 1e-12
+
 
 @dataclass(frozen=True, eq=False, init=False)
 class Sparse:
-    """A `fraction` of the coefficients is Gaussian, and the rest are zero.
+    """A model in which some of the true coefficients are Gaussian and the rest are zero. The features are independent.
 
-    The features are independent, and each of the `variances` (by default 1) has an equal share of them.
-    A diagonal `Spectrum` with no alignment may give the variances.
+    Parameters
+    ----------
+    fraction : float
+        The share of the coefficients that are not zero, from 1e-12 to 1.
+    variances : array_like or Spectrum, optional
+        The features' variances, each of which has an equal share of them; by default 1. A `Spectrum` must be diagonal,
+        with no alignment.
+
+    Examples
+    --------
+    >>> result = cgmt.predict(0.5, 2, sigma=0.3, attack="linf", model=cgmt.Sparse(0.05))
+    >>> round(result.sr, 4), round(result.support, 4)
+    (0, 0)
     """
 
     fraction: float
@@ -24,7 +41,7 @@ class Sparse:
     formula: str | None
 
     def __init__(self, fraction: float, variances: ArrayLike | Spectrum | None = None) -> None:
-        if not 1e-12 <= scalar("fraction", fraction) <= 1:
+        if not _LEAST_FRACTION <= scalar("fraction", fraction) <= 1:
             raise ArgumentError("fraction", f"must be from 1e-12 to 1, got {fraction:g}")
         formula = None
         if isinstance(variances, Spectrum):
@@ -37,8 +54,10 @@ class Sparse:
         vars(self).update(fraction=float(fraction), variances=checked, formula=formula)
 
     def groups(self) -> Groups:
+        """For each variance, a group with signal and one without."""
         size = len(self.variances)
         share = np.repeat([self.fraction, 1 - self.fraction], size) / size
+        variance = np.tile(self.variances, 2)
+        power = np.repeat([1 / self.fraction, 0], size)
         kept = share > 0
-        variance, power = np.tile(self.variances, 2), np.repeat([1 / self.fraction, 0], size)
         return Groups(share[kept], variance[kept], power[kept], formula=self.formula)

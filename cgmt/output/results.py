@@ -3,12 +3,14 @@
 import dataclasses
 import math
 from decimal import Decimal
-from typing import Any, ClassVar
+from typing import ClassVar, overload
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from cgmt.checks.arguments import Real
-from cgmt.output.formats import Columns, format_table, records, row_count
+from cgmt.arrays import Counts, Flags, Indices, Numbers, Words
+from cgmt.output.columns import Column, Columns, Row, records, row_count
+from cgmt.output.formats import format_table
 
 # Metadata of a field that is not a table column, such as a coefficient vector.
 DETAIL = {"column": "never"}
@@ -19,21 +21,36 @@ _ROWS_SHOWN = 40
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Result:
+    """The base of every result. It is frozen, and prints as a table with a row for each setting.
+
+    A field is a number for one setting, and an array for a grid of them. A value that is not defined
+    is None, or masked in an array.
+
+    Examples
+    --------
+    >>> result = cgmt.predict([0.5, 2], 0.5)
+    >>> isinstance(result, cgmt.Result)
+    True
+    >>> [row["delta"] for row in result.rows()]
+    [0.5, 2.0]
+    """
+
     figures: ClassVar[int] = 12
 
     def columns(self) -> Columns:
         """One flat array per field, with a row per setting."""
-        values = {
-            field.name: getattr(self, field.name)
-            for field in dataclasses.fields(self)
-            if field.metadata != DETAIL and not (field.metadata == IF_SET and getattr(self, field.name) is None)
-        }
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self) if self._shows(field)}
         shape = np.broadcast_shapes(*map(np.shape, values.values()))
-        return {name: _flatten(value, shape) for name, value in values.items()}
+        return {name: _flattened(value, shape) for name, value in values.items()}
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Row]:
         """A flat record per setting, as `pandas.DataFrame` takes them."""
         return records(self.columns())
+
+    def _shows(self, field: "dataclasses.Field[object]") -> bool:
+        if field.metadata == IF_SET:
+            return getattr(self, field.name) is not None
+        return field.metadata != DETAIL
 
     def __repr__(self) -> str:
         columns = self.columns()
@@ -42,18 +59,29 @@ class Result:
         return table if hidden <= 0 else f"{table}\n... and {hidden:,} more rows"
 
 
-def _flatten(value: Any, shape: tuple[int, ...]) -> Any:
-    return (value if np.shape(value) == shape and shape else np.broadcast_to(value, shape)).reshape(-1)
+def _flattened(value: ArrayLike, shape: tuple[int, ...]) -> Column:
+    if isinstance(value, np.ndarray) and value.shape == shape and shape:
+        return value.reshape(-1)  # broadcasting would drop a mask
+    return np.broadcast_to(value, shape).reshape(-1)
 
 
-def plain(values: Any) -> Any:
-    """Python numbers for a single setting, and arrays for several."""
+@overload
+def plain(values: Numbers) -> Numbers: ...
+@overload
+def plain(values: Indices) -> Counts: ...
+@overload
+def plain(values: Flags) -> bool | Flags: ...
+@overload
+def plain(values: NDArray[np.object_]) -> Words: ...
+def plain(values: object) -> object:
+    """A Python number or word for a single setting, and an array for several."""
     return values.tolist() if isinstance(values, np.generic | np.ndarray) and not values.ndim else values
 
 
-def optional(value: Real) -> Real:
-    """Turn NaN, the formulas' mark for "not defined", into None or a masked array element."""
-    if isinstance(value, float | Decimal):
-        return None if math.isnan(value) else value
-    undefined = value != value
-    return np.ma.masked_array(np.where(undefined, 0, value), undefined) if undefined.any() else value
+def optional(values: Numbers) -> Numbers | None:
+    """Like `plain`, and NaN, the formulas' mark for "not defined", becomes None or a masked element."""
+    values = plain(values)
+    if isinstance(values, float | int | Decimal):
+        return None if math.isnan(values) else values
+    undefined = values != values
+    return np.ma.masked_array(np.where(undefined, 0, values), undefined) if undefined.any() else values

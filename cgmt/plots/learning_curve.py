@@ -1,5 +1,7 @@
 """A forecast's risks against the number of rows."""
 
+from __future__ import annotations
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -8,7 +10,27 @@ from cgmt.tables.forecast import Forecast
 
 
 def learning_curve(forecast: Forecast, ax: Axes | None = None, *, rows: int | None = None) -> Plot:
-    """SR and AR of a `cgmt.forecast` over n, with its checks as dots. `rows` marks the present size."""
+    """Draw a forecast's SR and AR against the number of rows, with its checks as dots.
+
+    Parameters
+    ----------
+    forecast : Forecast
+        From `cgmt.forecast`, with one radius for each size.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default there is a new figure.
+    rows : int, optional
+        The number of rows at hand, to mark with a line.
+
+    Returns
+    -------
+    Plot
+        With the `ax`, and the numbers drawn as `data`.
+
+    Examples
+    --------
+    >>> data = cgmt.generate("isotropic", n=200, p=8)
+    >>> cgmt.plots.learning_curve(cgmt.forecast(data.X, data.y), rows=200).save("curve.png")
+    """
     columns = forecast.columns()
     order = np.argsort(columns["n"], kind="stable")
     n = columns["n"][order]

@@ -1,12 +1,14 @@
 """The coefficients against the training radius."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from cgmt.checks.arguments import Array
+from cgmt.arrays import Array
 from cgmt.checks.errors import ArgumentError
 from cgmt.plots.canvas import COLOURS, Plot, series, styled
 from cgmt.training.path import TrainingPath
@@ -17,7 +19,29 @@ _NAMED = 10
 def coefficient_path(
     path: TrainingPath, ax: Axes | None = None, *, names: Sequence[str] | None = None, mark: float | None = None
 ) -> Plot:
-    """A line for each coefficient of `cgmt.train_path`, with the ten largest named. `mark` is a radius to show."""
+    """Draw each coefficient against the training radius, and name the ten largest.
+
+    Parameters
+    ----------
+    path : TrainingPath
+        From `train_path`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default there is a new figure.
+    names : sequence of str, optional
+        The features' names.
+    mark : float, optional
+        A radius to mark with a line.
+
+    Returns
+    -------
+    Plot
+        With the `ax`, and the numbers drawn as `data`.
+
+    Examples
+    --------
+    >>> data = cgmt.generate("isotropic", n=50, p=8)
+    >>> cgmt.plots.coefficient_path(cgmt.train_path(data.X, data.y, attack="linf")).save("path.png")
+    """
     names = [f"x{index}" for index in range(path.coef.shape[1])] if names is None else list(names)
     if len(names) != path.coef.shape[1]:
         raise ArgumentError("names", f"must name all {path.coef.shape[1]} coefficients, got {len(names)}")

@@ -1,13 +1,16 @@
 """The pivotal radius of Ribeiro et al. (2023) across noise levels, beside the Lasso."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from cgmt.output.formats import stack
-from cgmt.plots.canvas import Plot, caption, series, styled
-from cgmt.reproduce.experiments import Run, quartile_dots
+from cgmt.output.columns import stack
+from cgmt.plots.canvas import Plot, caption, quartile_dots, series, styled
+from cgmt.reproduce.experiments import Run
 from cgmt.simulation.generators import generate
+from cgmt.simulation.store import Stored
 from cgmt.training.extensions.baselines import train_baseline
-from cgmt.training.extensions.bounds import pivotal_radius
+from cgmt.training.pivotal import pivotal_radius
 from cgmt.training.train import train
 
 _NONZERO = 5
@@ -19,9 +22,17 @@ _LABELS = {
 }
 
 
-def _experiment(n: int, p: int, sigma: float, seed: int) -> dict[str, float]:
+class _Case(NamedTuple):
+    n: int
+    p: int
+    sigma: float
+
+
+def _experiment(case: _Case, seed: int) -> Stored:
     """Each method's estimation error, in units of the noise variance."""
-    X, truth = generate("isotropic", n=n, p=p, n_test=0, seed=seed).X, 1.0 * (np.arange(p) < _NONZERO)
+    n, p, sigma = case
+    X = generate("isotropic", n=n, p=p, n_test=0, seed=seed).X
+    truth = 1.0 * (np.arange(p) < _NONZERO)
     y = X @ truth + sigma * np.random.default_rng([seed, 1]).standard_normal(n)
     radius = pivotal_radius(X, attack="linf")
     coef = {
@@ -34,13 +45,15 @@ def _experiment(n: int, p: int, sigma: float, seed: int) -> dict[str, float]:
 
 
 def against_noise(run: Run) -> Plot:
-    (n, p), levels = (80, 100) if run.quick else (200, 400), np.geomspace(0.01, 10, 4 if run.quick else 10)
-    results = run.each("pivotal", _experiment, [{"n": n, "p": p, "sigma": s} for s in levels.tolist()], run.draws)
-    ax, tables = styled(None, r"noise level $\sigma$", r"estimation error / $\sigma^2$"), []
+    n, p = (80, 100) if run.quick else (200, 400)
+    sigmas = np.geomspace(0.01, 10, 4 if run.quick else 10)
+    results = run.each("pivotal", _experiment, [_Case(n, p, sigma) for sigma in sigmas.tolist()])
+    ax = styled(None, r"noise level $\sigma$", r"estimation error / $\sigma^2$")
+    tables = []
     for index, (name, label) in enumerate(_LABELS.items()):
-        values = [[draw[name] for draw in case] for case in results]
-        numbers = quartile_dots(ax, levels, values, index, label=label, linestyle="-", linewidth=1)
-        tables.append(series(name, sigma=levels, **numbers))
+        values = [result[name] for result in results]
+        numbers = quartile_dots(ax, sigmas, values, index, label=label, linestyle="-", linewidth=1)
+        tables.append(series(name, sigma=sigmas, **numbers))
     ax.set(xscale="log", yscale="log")
     caption(ax, f"{n} × {p}, {_NONZERO} coefficients of 1; median and quartiles of {run.draws} draws")
     return Plot(ax, stack(tables))

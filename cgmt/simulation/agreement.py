@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cgmt.checks.arguments import Array
-
-Flags: TypeAlias = NDArray[np.bool_]
+from cgmt.arrays import Array, Flags, Indices
 
 _STANDARD_ERRORS = 4
 # Agreement is claimed only by a run that could have caught a relative error of this size.
@@ -17,6 +14,8 @@ _DETECTED_ERROR = 0.1
 # Advice aims lower, so that following it does decide.
 _ADVISED_ERROR = 0.085
 _SOLVER_ACCURACY = 1e-6
+# Trials whose standard error is below this share of their mean differ only by the solver's doing.
+_NO_SPREAD = 1e-9
 # One trial has no standard error to plan from, so the advice is the default.
 _USUAL_TRIALS = 20
 # In exact recovery the bias has no known rate. A finite fit leaves the phase boundary behind as p grows.
@@ -44,7 +43,7 @@ class Quantity(NamedTuple):
     def is_constant(self) -> Flags:
         """Whether all trials give the same value, to the solver's accuracy."""
         vanishes = np.maximum(self.mean, self.expected) <= _SOLVER_ACCURACY**2 * self.unit**self.power
-        return (self.error <= 1e-3 * _SOLVER_ACCURACY * self.mean) | vanishes
+        return (self.error <= _NO_SPREAD * self.mean) | vanishes
 
     @property
     def z(self) -> Array:
@@ -71,7 +70,7 @@ class _Allowance(NamedTuple):
 
 
 @np.errstate(all="ignore")  # an infinite theory or a missing mean makes NaNs, which fail every comparison
-def verdict(quantities: Sequence[Quantity], n: Array, p: Array, trials: int, gain: Array) -> Verdict:
+def verdict(quantities: Sequence[Quantity], n: Indices, p: Indices, trials: int, gain: Array) -> Verdict:
     """`gain` is how much the fit magnifies a small disturbance, and may be infinite."""
     if trials == 1:
         undecided = np.zeros(np.shape(p), dtype=bool)
@@ -94,7 +93,7 @@ def verdict(quantities: Sequence[Quantity], n: Array, p: Array, trials: int, gai
     return Verdict(
         agrees=is_met & is_sharp,
         is_decided=is_decided,
-        p=np.where(is_decided, np.nan, _rounded_up(p * more_features)),
+        p=np.where(is_decided, np.nan, _rounded_up(more_features * p.astype(np.float64))),
         trials=np.where(is_decided, np.nan, _rounded_up(trials * more_trials)),
     )
 

@@ -16,6 +16,8 @@ _CONNECT_SECONDS = 4
 # Tasks in flight. They keep every worker busy, and more would only fill the client's and the scheduler's memory.
 _TASKS_PER_THREAD = 8
 _LEAST_TASKS = 200
+# For a worker that has no limit.
+_AMPLE_BYTES = 1e11
 
 
 @contextmanager
@@ -39,8 +41,8 @@ def connect(address: str) -> Iterator[Any]:
 
 
 def bytes_per_thread(client: Any) -> float:
-    shares = ((worker["memory_limit"] or 1e11) / worker["nthreads"] for worker in _workers(client))
-    return float(min(shares, default=1e11))
+    shares = ((worker["memory_limit"] or _AMPLE_BYTES) / worker["nthreads"] for worker in _workers(client))
+    return float(min(shares, default=_AMPLE_BYTES))
 
 
 def map_on_cluster(

@@ -10,11 +10,13 @@ from cgmt.checks.errors import ArgumentError
 from cgmt.simulation import cgroups, cost
 from cgmt.simulation.setting import Setting
 
+# An idle worker takes so much, and the estimates are trusted to fill this share of what is free.
 _WORKER_BYTES = 1e8
+_USABLE_SHARE = 0.85
 
 
 def available_bytes() -> float:
-    return 0.85 * min(float(psutil.virtual_memory().available), cgroups.spare_bytes())
+    return _USABLE_SHARE * min(float(psutil.virtual_memory().available), cgroups.spare_bytes())
 
 
 def jobs_that_fit(settings: Collection[Setting], jobs: int, budget: float) -> int:

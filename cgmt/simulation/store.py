@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeAlias, TypeVar
 
 from cgmt.checks.errors import ArgumentError
 
@@ -25,6 +25,9 @@ _SCHEMA = """CREATE TABLE trials (
 _ATTEMPT_SECONDS = 0.1
 _PATIENCE_SECONDS = 120
 
+# What names a case, and what a trial of it gave. Both are kept as JSON.
+Key: TypeAlias = Mapping[str, float | str | None]
+Stored: TypeAlias = Mapping[str, float | list[float]]
 Value = TypeVar("Value")
 
 
@@ -32,12 +35,12 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
-    def load(self, setting: Mapping[str, Any], trials: int) -> dict[int, Any]:
+    def load(self, setting: Key, trials: int) -> dict[int, Stored]:
         query = "SELECT trial, measurement FROM trials WHERE setting = ? AND trial < ?"
         rows = _once_unlocked(lambda: self._connection.execute(query, (_text(setting), trials)).fetchall())
         return {trial: json.loads(text) for trial, text in rows}
 
-    def save(self, rows: Iterable[tuple[Mapping[str, Any], int, Any]]) -> None:
+    def save(self, rows: Iterable[tuple[Key, int, Stored]]) -> None:
         """Commit all the rows or none. A trial that another run has saved meanwhile stays as it is."""
         texts = [(_text(setting), trial, _text(measurement)) for setting, trial, measurement in rows]
 
@@ -135,5 +138,5 @@ def _once_unlocked(action: Callable[[], Value]) -> Value:
         time.sleep(random.SystemRandom().uniform(0, _ATTEMPT_SECONDS))  # so that rivals do not retry in step
 
 
-def _text(value: Any) -> str:
+def _text(value: Key | Stored) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))

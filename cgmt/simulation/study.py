@@ -1,67 +1,77 @@
-"""Turn `simulate`'s arguments into checked settings."""
+"""Turn `simulate`'s numbers into checked settings."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cgmt.checks.arguments import Array, broadcast, one_of, scalar, whole_number
+from cgmt.arrays import Array, Indices, Numbers
+from cgmt.checks.arguments import whole_number
 from cgmt.checks.errors import ArgumentError
-from cgmt.model.attacks import BASELINES
-from cgmt.model.populations import Groups
+from cgmt.model.estimator import Baseline
+from cgmt.model.noise import GAUSSIAN
+from cgmt.model.scenario import Scenario
+from cgmt.output.results import plain
 from cgmt.simulation import cost
-from cgmt.simulation.distributions import DESIGNS, NOISES
+from cgmt.simulation.features import Features
 from cgmt.simulation.setting import Setting
-from cgmt.theory.contraction import echo
+from cgmt.theory.contraction import contraction_factor
+from cgmt.theory.numerics.evaluate import LARGEST_MAGNITUDE
+from cgmt.theory.regime import Regime
 
 MAX_SIDE = 10**12
-MAX_SCALE = 1e20
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """The settings in row order, and each one's `echo` in the grid's shape."""
+    """The arrays have the shape of the user's grid, and `settings` lists it in row order. δ is n/p, with n rounded."""
 
+    scenario: Scenario
+    regime: Regime[Array]
+    n: Indices
+    p: Indices
+    contraction: Numbers
     settings: list[Setting]
-    echo: Array
-
-    def column(self, name: str) -> Any:
-        values = [getattr(setting, name) for setting in self.settings]
-        return np.array(values, dtype=object if isinstance(values[0], str) else None).reshape(self.echo.shape)
 
 
-def checked_study(
-    grid: list[Array], groups: Groups, estimator: str, attack: str, seed: int, design: str, noise: str, dof: float
-) -> Study:
-    """`grid` holds δ, the radius or penalty, σ, V and p."""
-    delta, strength, sigma, signal, sizes = grid
-    n, p = _sample_sizes(delta, sizes)
-    groups.check_size(int(p.min()))
-    if (largest := max(sigma.max(), signal.max())) > MAX_SCALE:
-        raise ArgumentError("sigma and signal", f"must be at most {MAX_SCALE:g} in a simulation, got {largest:g}")
-    laws = one_of("design", design, DESIGNS), one_of("noise", noise, NOISES)
-    if scalar("dof", dof) <= 2:
-        raise ArgumentError("dof", f"must be above 2, for a finite variance, got {dof:g}")
-    if estimator != "adversarial" and design == "implicit":
-        raise ArgumentError("design", f"implicit is only for adversarial training, got the estimator {estimator}")
-    loss = BASELINES[estimator][0] if estimator in BASELINES else estimator
-    echoes = np.asarray(echo(groups, loss, attack, *broadcast(delta=n / p, eps=strength, sigma=sigma, signal=signal)))
-    common: dict[str, Any] = {"seed": whole_number("seed", seed, 0), "estimator": estimator, "attack": attack}
-    common.update(noise=noise, dof=float(dof) if "student-t" in laws else None, model=groups.digest(), groups=groups)
-    is_white_l2 = attack == "l2" and groups.is_white
+def checked_study(scenario: Scenario, asked: Regime[Array], sizes: Array, features: Features, seed: int) -> Study:
+    n, p = _sample_sizes(asked.delta, sizes)
+    scenario.groups.check_size(int(p.min()))
+    largest = max(asked.sigma.max(), asked.signal.max())
+    if largest > LARGEST_MAGNITUDE:
+        raise ArgumentError(
+            "sigma and signal", f"must be at most {LARGEST_MAGNITUDE:g} in a simulation, got {largest:g}"
+        )
+    if features.is_implicit and isinstance(scenario.estimator, Baseline):
+        name = scenario.estimator.name
+        raise ArgumentError("design", f"implicit is only for adversarial training, got the estimator {name}")
+    seed = whole_number("seed", seed, 0)
 
-    def setting(n: int, p: int, eps: float, sigma: float, signal: float, its_echo: float) -> Setting:
-        # Products alone give an interpolator only if it is the white problem's.
-        needs_matrix = estimator != "adversarial" or (eps == 0 and n <= p and not is_white_l2)
-        steps = cost.expected_steps(n, p, eps, 1 if needs_matrix else its_echo)
-        chosen = cost.faster_design(n, p, steps) if design == "auto" else design
-        return Setting(n, p, eps, sigma, signal, design=chosen, steps=steps, **common)
+    regime = asked._replace(delta=np.asarray(n / p))
+    # The factor decides the design, and so which stored trials are found. It is always that of Gaussian noise.
+    contraction = contraction_factor(replace(scenario, noise=GAUSSIAN), Regime(*map(plain, regime)))
 
-    columns = (values.ravel().tolist() for values in (n, p, strength, sigma, signal, echoes))
-    return Study([setting(*point) for point in zip(*columns, strict=True)], echoes)
+    def setting(n: int, p: int, strength: float, sigma: float, signal: float, contraction: float) -> Setting:
+        if _needs_matrix(scenario, n, p, strength):
+            steps = cost.most_steps(n, p)
+        else:
+            steps = cost.expected_steps(n, p, strength, contraction)
+        is_implicit = cost.is_implicit_faster(n, p, steps) if features.is_implicit is None else features.is_implicit
+        return Setting(scenario, n, p, strength, sigma, signal, seed, features.law, is_implicit, steps)
+
+    columns = (n, p, regime.strength, regime.sigma, regime.signal, contraction)
+    settings = list(map(setting, *(np.ravel(column).tolist() for column in columns)))
+    return Study(scenario, regime, n, p, contraction, settings)
 
 
-def _sample_sizes(delta: Array, p: Array) -> tuple[Any, Any]:
+def _needs_matrix(scenario: Scenario, n: int, p: int, strength: float) -> bool:
+    """Products alone serve only adversarial training, and give an interpolator only if it is the white problem's."""
+    estimator = scenario.estimator
+    if isinstance(estimator, Baseline):
+        return True
+    return strength == 0 and n <= p and not scenario.groups.is_isotropic_under(estimator.attack)
+
+
+def _sample_sizes(delta: Array, p: Array) -> tuple[Indices, Indices]:
     if not p.size:
         raise ArgumentError("delta", "and the other settings must not be empty")
     for size in np.unique(p).tolist():
@@ -71,4 +81,4 @@ def _sample_sizes(delta: Array, p: Array) -> tuple[Any, Any]:
     if not 1 <= n.min() <= n.max() <= MAX_SIDE:
         worst = n.min() if n.min() < 1 else n.max()
         raise ArgumentError("delta", f"times p must give from 1 to {MAX_SIDE:.0e} samples, got {worst:g}")
-    return n.astype(np.int64), p.astype(np.int64)
+    return n.astype(np.intp), p.astype(np.intp)

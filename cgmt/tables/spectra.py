@@ -1,5 +1,7 @@
 """A covariance spectrum from its name or from a file."""
 
+from __future__ import annotations
+
 import re
 from pathlib import Path
 
@@ -18,7 +20,24 @@ _ERROR_VALUE = re.compile(r"#[¡¿]?[^\W\d_][^\s,;]*(?=\s*$|\s*[,;]|\s+[-+.#\d])
 
 
 def read_spectrum(source: str) -> Spectrum:
-    """ "power:EXPONENT", "ar1:RHO", or a text file of eigenvalues with an optional second column of alignments."""
+    """A covariance spectrum from its name or from a file, as `--spectrum` takes it.
+
+    Parameters
+    ----------
+    source : str
+        "power:EXPONENT", "ar1:RHO", or the path of a text file with an eigenvalue on each line, and optionally its
+        alignment beside it.
+
+    Returns
+    -------
+    Spectrum
+        With `eigenvalues` and `alignment`.
+
+    Examples
+    --------
+    >>> len(cgmt.read_spectrum("power:1").eigenvalues)
+    100
+    """
     name, _, parameter = source.partition(":")
     try:
         if name in ("power", "ar1") and not Path(source).exists():

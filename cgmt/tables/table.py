@@ -1,5 +1,7 @@
 """A user's table as features and a target."""
 
+from __future__ import annotations
+
 import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,11 +11,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from cgmt.checks.arguments import Array, checked_data, one_of
+from cgmt.arrays import Array
+from cgmt.checks.arguments import checked_data, one_of
 from cgmt.checks.errors import ArgumentError, TableError
 from cgmt.tables.reading import readers
 from cgmt.tables.reading.cells import Labels
 from cgmt.tables.reading.header import choose_columns, key, name_of, unnamed
+from cgmt.training.validation.dataset import with_gaps
 from cgmt.training.validation.scaling import observed_means
 
 MAX_BYTES = 4 * 10**9
@@ -22,9 +26,30 @@ MISSING_RULES = ("refuse", "drop-rows", "mean")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`notes` lists every row and column that was left out or filled in. If the target is text, y indexes `labels`.
+    """Features and a target, with their names. `read_table` gives one.
 
-    `filled` marks the cells of X that were missing and hold their column's mean, if there are any.
+    Parameters
+    ----------
+    X : ndarray of shape (n, p)
+        The features.
+    y : ndarray of shape (n,)
+        The target. If it was text, these are positions in `labels`.
+    names : list of str
+        The features' names.
+    target : str
+        The target's name.
+    notes : list of str
+        Every row and column that was left out or filled in.
+    labels : list of str, optional
+        The classes of a text target.
+    filled : ndarray of bool, optional
+        The cells of X that were missing and hold their column's mean, if there are any.
+
+    Examples
+    --------
+    >>> table = cgmt.Table(np.eye(2), np.array([1.0, 2.0]), names=["a", "b"], target="y", notes=[])
+    >>> table.X.shape
+    (2, 2)
     """
 
     X: Array = field(repr=False)
@@ -36,9 +61,9 @@ class Table:
     filled: NDArray[np.bool_] | None = field(default=None, repr=False)
 
     def as_read(self) -> tuple[Array, Array]:
-        """X and y, with NaN in the filled cells. A mean of all the rows would leak those that are held out."""
+        """X and y, with NaN in the filled cells."""
         X, y = checked_data(self.X, self.y)
-        return X if self.filled is None else np.where(self.filled, np.nan, X), y
+        return with_gaps(X, self.filled), y
 
 
 def read_table(
@@ -52,11 +77,44 @@ def read_table(
     encoding: str = "utf-8",
     classes: bool = False,
 ) -> Table:
-    """Read CSV, TSV, Parquet, a workbook or npz. Every column but the target and those in `drop` is a feature.
+    """Read a table of numbers. Every column but the target and those in `drop` is a feature.
 
-    `drop` takes names or patterns such as "id*". `missing` is "refuse", "drop-rows", or "mean" to
-    fill a feature's empty cells with its mean. `decimal` is needed only if no cell shows the mark.
-    With `classes`, the target may hold text labels.
+    Parameters
+    ----------
+    path : path
+        A CSV, TSV or npz file, or with the extra "data" a Parquet file or a workbook.
+    target : str
+        The name of the column to predict.
+    drop : str or sequence of str, optional
+        Columns to leave out, by name or by a pattern such as "id*".
+    missing : {"refuse", "drop-rows", "mean"}, default "refuse"
+        What to do about empty cells. "mean" fills a feature's with its mean.
+    decimal : {".", ","}, optional
+        The decimal mark. It is needed only if no cell shows it.
+    sheet : str, optional
+        The sheet of a workbook.
+    encoding : str, default "utf-8"
+        The encoding of a text file.
+    classes : bool, default False
+        Whether the target may hold text labels.
+
+    Returns
+    -------
+    Table
+        With `X`, `y`, the features' `names`, and `notes` on what was left out or filled in.
+
+    Raises
+    ------
+    TableError
+        If the file has a fault. It names the row and the column, and a remedy.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("houses.csv").write_text("id,rooms,price\\n1,3,250\\n2,5,400\\n")
+    >>> table = cgmt.read_table("houses.csv", "price", drop="id")
+    >>> table.names, table.y.tolist(), table.notes
+    (['rooms'], [250.0, 400.0], ["Left out column 'id'."])
     """
     one_of("missing", missing, MISSING_RULES)
     if decimal is not None:

@@ -1,27 +1,35 @@
-"""What the adversarial loss does to the residuals, whatever the attack and the model.
+"""What the attacked squared loss does to Gaussian residuals, in closed form. Both the one-root solver and the
+general equations use it.
 
-A residual that would be ωZ if its row were left out becomes ω·soft(Z, τ)/(1 + μ) once the row is
-trained on. The symbols are those of docs/derivation.md, and F, E, h, g come from `gaussian.tails`.
+A residual that would be ωZ if its row were left out becomes ω·soft(Z, τ)/(1 + μ) once the row is trained on.
+The *correction* is the difference between the two, in units of ω. docs/derivation.md has the symbols.
 """
 
-from cgmt.checks.arguments import Real
+from cgmt.arrays import Real
 from cgmt.theory.numerics.arithmetic import Arithmetic
-from cgmt.theory.numerics.gaussian import inner_moment
+from cgmt.theory.numerics.gaussian import Tails, inner_square
+
+# Each of these is a sum of positive terms, so none cancels.
 
 
-def row_moments(ops: Arithmetic, tau: Real, mu: Real, tails: tuple[Real, Real, Real, Real]) -> tuple[Real, Real, Real]:
-    """Per row: the degrees of freedom k/δ, the mean square correction m = q/δ, and k/δ − m.
+def mean_slope(at: Tails[Real], mu: Real) -> Real:
+    """Of the correction, which is 1 on rows fitted exactly and μ/(1 + μ) elsewhere: k/δ."""
+    return (mu + at.inside) / (1.0 + mu)
 
-    Each is a sum of positive terms, so none cancels.
-    """
-    F, E, h, g = tails
-    kept = 1 / (1 + mu)
+
+def mean_square_slope(at: Tails[Real], mu: Real) -> Real:
+    return at.inside + at.outside * (mu / (1 + mu)) ** 2
+
+
+def mean_square(ops: Arithmetic[Real], at: Tails[Real], mu: Real) -> Real:
+    """Of the correction: q/δ."""
+    kept = 1.0 / (1.0 + mu)
     removed = mu * kept
-    scaled = tau * kept
-    moment = inner_moment(ops, tau, F, h) + removed * (removed * E + tau * h * (1 + kept)) + scaled * scaled * E
-    return removed + kept * F, moment, kept * (removed * E + scaled * g)
+    edge = at.tau * kept
+    outer_square = removed * (removed * at.outside + at.tau * at.density * (1.0 + kept)) + edge * edge * at.outside
+    return inner_square(ops, at) + outer_square
 
 
-def mean_square_slope(ops: Arithmetic, tau: Real, mu: Real) -> Real:
-    """The mean square of the correction's slope, which is 1 on rows fitted exactly and μ/(1 + μ) elsewhere."""
-    return ops.erf(tau / ops.sqrt2) + ops.erfc(tau / ops.sqrt2) * (mu / (1 + mu)) ** 2
+def slope_less_square(at: Tails[Real], mu: Real) -> Real:
+    """`mean_slope` less `mean_square`: (k − q)/δ."""
+    return (mu * at.outside + at.tau * at.excess) / (1.0 + mu) ** 2

@@ -1,84 +1,108 @@
 """Least squares of minimum ℓ2 norm, whatever the rank of the data and the units of its columns."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
 
-from cgmt.checks.arguments import Array
-from cgmt.model.attacks import length
-from cgmt.training.linalg import ROUNDING, Cholesky, orthonormalise
-from cgmt.training.problem import Problem
+from cgmt.arrays import ROUNDING, Array, length
+from cgmt.training.design import DenseDesign
+from cgmt.training.linalg import Cholesky, orthonormalise
+
+# Refinement wins back the digits that a factorisation lost. With no smaller a pivot, so many rounds are enough.
+_LEAST_PIVOT = 1e-8
+_REFINEMENTS = 3
+# A singular value is zero below as many roundings of the largest as the matrix has rows or columns, and at least these.
+_LEAST_ROUNDINGS = 100
+# A column takes part in a dependency if it has more than this weight in the null space.
+_TIED = 1e-11
 
 
-@dataclass(frozen=True, eq=False)
-class RowSpace:
-    """An orthonormal `basis` of the rows of X, a column each, and the `transform` with Xᵀ·transform = basis.
+class LeastSquares(NamedTuple):
+    coef: Array  # with no entry for the intercept
+    rank: int  # of X
 
-    `scores` is an orthonormal basis of the columns of X.
-    """
 
-    basis: Array
+class Spans(NamedTuple):
+    """Orthonormal bases of the `rows` and of the `columns` of X, a column each. Xᵀ·transform = rows."""
+
+    rows: Array
+    columns: Array
     transform: Array
-    scores: Array
 
 
-def least_squares(problem: Problem) -> tuple[Array, int]:
-    """The coefficients, with no entry for the intercept, and the rank of X."""
-    X, coef = problem.X, np.zeros(problem.p)
-    factor = regular_factor(problem, by_rows=not problem.is_tall)
-    space = row_space(problem) if factor is None else None
-    for _ in range(3):  # refinement wins back the digits that the factorisation lost
-        residual = problem.y - X @ coef
-        if space:
-            coef += space.basis @ (residual @ space.transform)
+def least_squares(design: DenseDesign, y: Array) -> LeastSquares:
+    """For a y that is centred if there is an intercept."""
+    X = design.X
+    factor = regular_factor(design, by_rows=not design.is_tall)
+    bases = spans(design) if factor is None else None
+    coef = np.zeros(design.p)
+    for _ in range(_REFINEMENTS):
+        residual = y - X @ coef
+        if bases:
+            coef += bases.rows @ (residual @ bases.transform)
         elif factor:
-            coef += factor.solve(residual @ X) if problem.is_tall else factor.solve(residual) @ X
-    return coef, space.basis.shape[1] if space else min(problem.p, problem.n - problem.intercept)
+            coef += factor.solve(residual @ X) if design.is_tall else factor.solve(residual) @ X
+    return LeastSquares(coef, bases.rows.shape[1] if bases else min(design.p, design.n - design.intercept))
 
 
-def regular_factor(problem: Problem, by_rows: bool) -> Cholesky | None:
+def regular_factor(design: DenseDesign, by_rows: bool) -> Cholesky | None:
     """The factor of XXᵀ or XᵀX, if it is conditioned well enough for refinement to converge fast."""
     if by_rows:
         # Centred rows sum to zero. A constant fills in that direction, which no centred vector has.
-        matrix = problem.row_gram + problem.intercept * np.trace(problem.row_gram) / problem.n**2
+        matrix = design.row_gram + design.intercept * np.trace(design.row_gram) / design.n**2
     else:
-        matrix = problem.column_gram[: problem.p, : problem.p].copy()
+        matrix = design.feature_gram.copy()
     factor = Cholesky(matrix)
-    return factor if factor.rank == len(matrix) and factor.least_pivot > 1e-8 else None
+    return factor if factor.rank == len(matrix) and factor.least_pivot > _LEAST_PIVOT else None
 
 
-def preimage(problem: Problem, slope: Array) -> Array:
+def preimage(design: DenseDesign, slope: Array) -> Array:
     """The shortest α with Xᵀα = slope."""
-    X = problem.X
-    factor = None if problem.n > problem.p + 1 else regular_factor(problem, by_rows=True)
+    X = design.X
+    factor = None if design.n > design.p + 1 else regular_factor(design, by_rows=True)
     if factor is None:
-        space = row_space(problem)
-        alpha: Array = space.transform @ (slope @ space.basis)
+        bases = spans(design)
+        alpha: Array = bases.transform @ (slope @ bases.rows)
     else:
         alpha = factor.solve(X @ slope)
         alpha += factor.solve(X @ (slope - alpha @ X))
-    alpha -= alpha.mean() * problem.intercept
+    alpha -= alpha.mean() * design.intercept
     return alpha
 
 
-def row_space(problem: Problem) -> RowSpace:
+def spans(design: DenseDesign) -> Spans:
     """The rank is judged with columns of unit length, so their units do not matter."""
-    lengths = np.sqrt(problem.column_squares)
-    scaled = problem.X / np.where(lengths > 0, lengths, 1)
+    lengths = np.sqrt(design.column_squares)
+    scaled = design.X / np.where(lengths > 0, lengths, 1)
     right, values, left = scipy.linalg.svd(scaled.T, full_matrices=False, overwrite_a=True, check_finite=False)
     del scaled
-    rank = np.count_nonzero(values > values[0] * ROUNDING * max(*problem.X.shape, 100))
+    rank = int(np.count_nonzero(values > values[0] * ROUNDING * max(design.n, design.p, _LEAST_ROUNDINGS)))
+    columns = left[:rank].T
+    rows = right[:, :rank]
     if rank == 0:
-        return RowSpace(right[:, :0], left[:0].T, left[:0].T)
-    transform, span = left[:rank].T / values[:rank], right[:, :rank]
-    if problem.is_tall and rank < problem.p:
-        # Rounding ties every column to the dependent ones, and unequal units would magnify that. Cut those ties.
-        tied = length(right[:, rank:]) > 1e-11
-        within = scipy.linalg.orth(span[tied], rcond=0.5)[:, : rank - int(np.sum(~tied))]
-        cleaned = np.zeros_like(span)
-        cleaned[tied, : within.shape[1]], cleaned[~tied, within.shape[1] :] = within, np.eye(rank - within.shape[1])
-        transform, span = transform @ (span.T @ cleaned), cleaned
-    span *= lengths[:, None]
-    basis, factor = orthonormalise(span, problem.column_squares)
-    return RowSpace(basis, transform @ np.linalg.inv(factor), left[:rank].T)
+        return Spans(rows, columns, transform=columns)
+
+    transform = columns / values[:rank]
+    if design.is_tall and rank < design.p:
+        cleaned = _untied(rows, null_space=right[:, rank:])
+        transform = transform @ (rows.T @ cleaned)
+        rows = cleaned
+    rows *= lengths[:, None]
+    rows, factor = orthonormalise(rows, design.column_squares)
+    return Spans(rows, columns, transform @ np.linalg.inv(factor))
+
+
+def _untied(rows: Array, null_space: Array) -> Array:
+    """A basis of the same span in which each independent column has an axis to itself.
+
+    Rounding ties every column to the dependent ones, and unequal units would magnify that.
+    """
+    is_tied = length(null_space) > _TIED
+    free_count = int(np.sum(~is_tied))
+    among_tied = scipy.linalg.orth(rows[is_tied], rcond=0.5)[:, : rows.shape[1] - free_count]
+    tied_rank = among_tied.shape[1]
+    cleaned = np.zeros_like(rows)
+    cleaned[is_tied, :tied_rank] = among_tied
+    cleaned[~is_tied, tied_rank:] = np.eye(rows.shape[1] - tied_rank)
+    return cleaned

@@ -1,27 +1,39 @@
 """The dense kernels that the solvers share."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
 from scipy.linalg import blas, lapack
 
-from cgmt.checks.arguments import Array
+from cgmt.arrays import ROUNDING, Array, batches
 
-ROUNDING = float(np.finfo(np.float64).eps)
+# A weighted block of about so many entries stays in the cache, but fewer rows than this slow the product down.
 _BLOCK_ENTRIES = 1 << 20
+_LEAST_BLOCK_ROWS = 512
+# Smaller pivots of a matrix with a unit diagonal, and of its root, are rounding error.
+_LEAST_PIVOT = 8 * ROUNDING
+_LEAST_ROOT_PIVOT = 100 * ROUNDING
+# Rows whose squared lengths are within this factor lose at most two digits to each other.
+_ALIKE_ROWS = 1e4
+
+
+class Eigen(NamedTuple):
+    """The values ascend, and each has its vector in a column."""
+
+    values: Array
+    vectors: Array
 
 
 def gram(A: Array, weights: Array | None = None) -> Array:
     """Aᵀ·diag(weights)·A, without a weighted copy of all of A."""
     if weights is None:
         return A.T @ A
-    rows = max(_BLOCK_ENTRIES // A.shape[1], 512)
-    total: Array | None = None
-    for start in range(0, len(A), rows):
-        block = A[start : start + rows] * np.sqrt(weights[start : start + rows, None])
-        total = block.T @ block if total is None else np.add(total, block.T @ block, out=total)
-    assert total is not None
+    first, *others = batches(len(A), max(_BLOCK_ENTRIES // A.shape[1], _LEAST_BLOCK_ROWS))
+    roots = np.sqrt(weights[:, None])
+    total = gram(A[first] * roots[first])
+    for rows in others:
+        total += gram(A[rows] * roots[rows])
     return total
 
 
@@ -30,10 +42,10 @@ def add_to_diagonal(matrix: Array, values: Array | float) -> Array:
     return matrix
 
 
-def eigen(matrix: Array) -> tuple[Array, Array]:
-    """The eigenvalues and eigenvectors of a positive semidefinite matrix."""
+def eigen(matrix: Array) -> Eigen:
+    """Of a positive semidefinite matrix."""
     values, vectors = np.linalg.eigh(matrix)
-    return np.maximum(values, 0), vectors
+    return Eigen(np.maximum(values, 0), vectors)
 
 
 class Cholesky:
@@ -50,12 +62,14 @@ class Cholesky:
         matrix *= scale
         if is_root:
             _, triangle, pivots = scipy.linalg.qr(matrix, mode="raw", pivoting=True, overwrite_a=True)
-            factor, rank = triangle.T, np.count_nonzero(np.abs(np.diagonal(triangle)) > 100 * ROUNDING)
+            factor = triangle.T
+            rank = np.count_nonzero(np.abs(np.diagonal(triangle)) > _LEAST_ROOT_PIVOT)
         else:
             matrix *= scale[:, None]
-            factor, pivots, rank, _ = lapack.dpstrf(matrix.T, lower=1, overwrite_a=1, tol=8 * ROUNDING)
+            factor, pivots, rank, _ = lapack.dpstrf(matrix.T, lower=1, overwrite_a=1, tol=_LEAST_PIVOT)
             pivots -= 1
-        self.rank, self._kept = int(rank), pivots[:rank]
+        self.rank = int(rank)
+        self._kept = pivots[:rank]
         self._scale = scale[self._kept]
         self._factor = np.asfortranarray(factor[:rank, :rank])
 
@@ -75,26 +89,28 @@ class Cholesky:
         return solution
 
     def _triangular(self, right: Array, transposed: bool) -> Array:
-        solve: Callable[..., Array] = blas.dtrsv
+        solution: Array
         if right.size == 0:
-            return right
-        if right.ndim == 1:
-            return solve(self._factor, right, lower=1, trans=transposed)
-        solve = blas.dtrsm
-        return solve(1.0, self._factor, right.T, lower=1, trans_a=transposed).T
+            solution = right
+        elif right.ndim == 1:
+            solution = blas.dtrsv(self._factor, right, lower=1, trans=transposed)
+        else:
+            solution = blas.dtrsm(1.0, self._factor, right.T, lower=1, trans_a=transposed).T
+        return solution
 
 
-def weighted_factor(A: Array, weights: Array, diagonal: Array, careful: bool) -> Cholesky:
+def weighted_factor(A: Array, weights: Array, diagonal: Array, by_qr: bool) -> Cholesky:
     """A factor of Aᵀ·diag(weights)·A + diag(diagonal)."""
-    if careful:
+    if by_qr:
         return Cholesky(np.vstack([A * np.sqrt(weights[:, None]), np.diag(np.sqrt(diagonal))]), is_root=True)
     return Cholesky(add_to_diagonal(gram(A, weights), diagonal))
 
 
 def orthonormalise(columns: Array, row_squares: Array) -> tuple[Array, Array]:
     """Q with orthonormal columns, and F, such that QF = columns."""
-    if row_squares.max() < 1e4 * row_squares[row_squares > 0].min(initial=np.inf):
-        return scipy.linalg.qr(columns, mode="economic", check_finite=False)  # type: ignore[no-any-return]
+    if row_squares.max() < _ALIKE_ROWS * row_squares[row_squares > 0].min(initial=np.inf):
+        basis, triangle = scipy.linalg.qr(columns, mode="economic", check_finite=False)
+        return basis, triangle
     # Householder's method keeps the digits of small rows only with pivoting, and the large rows first.
     order = np.argsort(-row_squares)
     basis, triangle, pivots = scipy.linalg.qr(columns[order], mode="economic", pivoting=True, overwrite_a=True)

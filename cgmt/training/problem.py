@@ -1,98 +1,90 @@
-"""A user's data, checked, centred and scaled, with the factorisations that all radii share."""
+"""A user's data as a problem for the solvers: checked, centred and scaled."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import Array, checked_data, one_of
-from cgmt.model.attacks import ATTACKS, attack_norm
-from cgmt.training.linalg import eigen, gram, orthonormalise
+from cgmt.arrays import Array, power_of_two_near
+from cgmt.checks.arguments import checked_data
+from cgmt.checks.errors import ArgumentError
+from cgmt.model.attacks import Attack
+from cgmt.model.losses import SQUARED, Loss, MarginLoss
+from cgmt.training.design import DenseDesign
 
-# With eigenvalues above this share of the largest, XXᵀ gives the span of the rows to 13 digits.
-_WELL_CONDITIONED = 1e-6
+# Features of a size within this range are far from overflow, so they need no scaled copy.
+_LEAST_SAFE_SIZE = 1e-30
+_LARGEST_SAFE_SIZE = 1e30
+
+
+class ConstantFit(NamedTuple):
+    """The best fit whose coefficients are all zero but for the intercept, and its dual."""
+
+    coef: Array
+    dual: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """With an intercept, `design` ends in a column of ones and its other columns are centred."""
+    """Minimise the mean `loss` under the worst `attack`, at any radius.
 
-    design: Array
+    For the squared loss with an intercept, y is centred.
+    """
+
+    design: DenseDesign
     y: Array
-    attack: str
-    intercept: bool
+    attack: Attack
+    loss: Loss = SQUARED
 
     @cached_property
     def n(self) -> int:
-        return len(self.y)
+        return self.design.n
 
     @cached_property
     def p(self) -> int:
-        return int(self.design.shape[1]) - self.intercept
+        return self.design.p
+
+    @property
+    def has_fast_paths(self) -> bool:
+        """The special solvers are written for the squared loss, with an ℓ2 or an ℓ1 norm."""
+        return self.loss.is_quadratic and (self.attack.is_euclidean or self.attack.is_sparse)
 
     @cached_property
-    def X(self) -> Array:
-        """The columns that the attacker can move."""
-        return self.design[:, : self.p]
-
-    @cached_property
-    def is_tall(self) -> bool:
-        return self.n > self.p
-
-    @cached_property
-    def column_squares(self) -> Array:
-        squares: Array = np.einsum("ij,ij->j", self.X, self.X)
-        return squares
-
-    @cached_property
-    def column_gram(self) -> Array:
-        return gram(self.design)
-
-    @cached_property
-    def column_eigen(self) -> tuple[Array, Array]:
-        return eigen(self.column_gram[: self.p, : self.p])
-
-    @cached_property
-    def row_gram(self) -> Array:
-        return gram(self.X.T)
-
-    @cached_property
-    def row_eigen(self) -> tuple[Array, Array]:
-        return eigen(self.row_gram)
+    def constant_fit(self) -> ConstantFit:
+        needs_offset = self.design.intercept and not self.loss.is_quadratic
+        offset = self.loss.best_constant(self.y) if needs_offset else 0.0
+        return ConstantFit(self.design.padded(np.zeros(self.p), offset), self.loss.dual(self.y, offset))
 
     @cached_property
     def zero_threshold(self) -> float:
-        """The least radius at which the coefficients are zero (Ribeiro et al. 2023, Proposition 3)."""
-        total = np.abs(self.y).sum()
-        return float(attack_norm(self.y @ self.X, self.attack) / total) if total else 0.0
+        """The least radius at which the constant fit is optimal."""
+        dual = self.constant_fit.dual
+        return float(self.attack.zero_threshold(self.design.correlate(dual), dual))
 
-    @cached_property
-    def compressed(self) -> tuple["Problem", Array]:
-        """A wide ℓ2 problem in an orthonormal basis of its rows, where the solution lies, and that basis."""
-        values, vectors = self.row_eigen
-        spanning = slice(int(self.intercept), None)  # centred rows sum to zero
-        if self.n > 1 and values[spanning].min() > _WELL_CONDITIONED * values.max():
-            # Products, unlike SciPy's QR, use every core. A second pass restores the orthogonality that rounding took.
-            rough = self.X.T @ (vectors[:, spanning] / np.sqrt(values[spanning]))
-            basis = rough @ np.linalg.inv(np.linalg.cholesky(gram(rough))).T
-            rows = self.X @ basis
-        else:
-            basis, triangle = orthonormalise(self.X.T, self.column_squares)
-            rows = triangle.T
-        design = np.hstack([rows, self.design[:, self.p :]])
-        return Problem(design, self.y, self.attack, self.intercept), basis
+    def shift(self, eps: float, coef: Array) -> float:
+        """ε‖θ‖*, in which the intercept has no part."""
+        return self.attack.shift(eps, coef[: self.p])
 
-    def with_intercept(self, columns: NDArray[np.intp]) -> NDArray[np.intp]:
-        return np.append(columns, self.p) if self.intercept else columns
+    def residual(self, coef: Array) -> Array:
+        return self.y - self.design.times(coef)
 
-    def restricted(self, columns: NDArray[np.intp]) -> "Problem":
-        """The same problem with all other coefficients held at zero."""
-        if len(columns) == self.p:
-            return self
-        design = self.design.take(self.with_intercept(columns), axis=1)
-        return Problem(design, self.y, self.attack, self.intercept)
+    def shortfall(self, eps: float, coef: Array) -> Array:
+        """What the loss takes of each row, under the worst attack."""
+        return self.loss.shortfall(self.y, self.design.times(coef), self.shift(eps, coef))
+
+    def objective(self, eps: float, coef: Array) -> float:
+        return self.loss.mean(self.shortfall(eps, coef))
+
+    def on(self, design: DenseDesign) -> "Problem":
+        """The same problem with other features."""
+        return replace(self, design=design)
+
+
+class Coefficients(NamedTuple):
+    coef: Array
+    intercept: float
 
 
 @dataclass(frozen=True)
@@ -104,41 +96,61 @@ class Units:
     x_mean: Array = field(repr=False)
     y_mean: float
 
-    def coefficients(self, solution: Array) -> tuple[Array, Array]:
-        """The user's coefficients and intercept, from a solution or a row of them."""
+    def for_user(self, solved: Array) -> Coefficients:
+        """From the problem's coefficients, which end with its intercept if it has one."""
         p = len(self.x_mean)
-        coef = solution[..., :p] * (self.y_scale / self.x_scale) + 0.0
-        return coef, self.y_mean + self.y_scale * solution[..., p:].sum(axis=-1) - coef @ self.x_mean
+        coef = solved[:p] * (self.y_scale / self.x_scale) + 0.0  # no −0.0
+        return Coefficients(coef, float(self.y_mean + self.y_scale * solved[p:].sum() - coef @ self.x_mean))
 
 
-def prepare(X: ArrayLike, y: ArrayLike, attack: str, intercept: bool) -> tuple[Problem, Units]:
-    one_of("attack", attack, ATTACKS)
+class Prepared(NamedTuple):
+    problem: Problem
+    units: Units
+
+    @property
+    def zero_threshold(self) -> float:
+        """In the user's units."""
+        return self.problem.zero_threshold * self.units.x_scale
+
+
+def prepare(X: ArrayLike, y: ArrayLike, attack: Attack, intercept: bool, loss: Loss = SQUARED) -> Prepared:
     features, target = checked_data(X, y)
-    (n, p), intercept = features.shape, bool(intercept)
-    x_mean, y_mean = np.zeros(p), 0.0
+    if isinstance(loss, MarginLoss) and set(np.unique(target)) != {-1, 1}:
+        raise ArgumentError("y", f"must hold the labels -1 and 1, and both, got {np.unique(target)[:5].tolist()}")
+    n, p = features.shape
     if intercept:
-        design = np.ones((n, p + 1))
-        x_mean = _centre(features, design[:, :p])
-        y_mean = float(_centre(target, target := np.empty(n)))
+        matrix = np.ones((n, p + 1))
+        x_mean = _centre(features, out=matrix[:, :p])
     else:
-        design = features if features.flags.forc else np.ascontiguousarray(features)
-    x_scale, y_scale = _power_of_two(design[:, :p]), _power_of_two(target)
-    if 1e-30 < x_scale < 1e30:
-        x_scale = 1.0  # far from overflow, so spare the copy
+        matrix = features if features.flags.forc else np.ascontiguousarray(features)
+        x_mean = np.zeros(p)
+
+    x_scale = _unit_of(matrix[:, :p])
+    if _LEAST_SAFE_SIZE < x_scale < _LARGEST_SAFE_SIZE:
+        x_scale = 1.0
     else:
-        design = design / np.append(np.full(p, x_scale), np.ones(int(intercept)))
-    return Problem(design, target / y_scale, attack, intercept), Units(x_scale, y_scale, x_mean, y_mean)
+        matrix = matrix / np.where(np.arange(matrix.shape[1]) < p, x_scale, 1)
+
+    # Only the squared loss has a fit that scales with y.
+    y_mean = 0.0
+    y_scale = 1.0
+    if loss.is_quadratic:
+        target = target.copy()
+        y_mean = float(_centre(target, out=target)) if intercept else 0.0
+        y_scale = _unit_of(target)
+        target /= y_scale
+    problem = Problem(DenseDesign(matrix, bool(intercept)), target, attack, loss)
+    return Prepared(problem, Units(x_scale, y_scale, x_mean, y_mean))
 
 
 def _centre(values: Array, out: Array) -> Array:
     """Subtract the mean, and return it. Removing the first row first makes a constant column exactly zero."""
-    np.subtract(values, values[0], out=out)
-    rest = out.mean(axis=0)
+    first: Array = values[0].copy()
+    np.subtract(values, first, out=out)
+    rest: Array = out.mean(axis=0)
     out -= rest
-    mean: Array = values[0] + rest
-    return mean
+    return first + rest
 
 
-def _power_of_two(values: Array) -> float:
-    """A scale near the largest value. Dividing by it rounds nothing."""
-    return math.ldexp(0.5, math.frexp(max(values.max(), -values.min()))[1])
+def _unit_of(values: Array) -> float:
+    return float(power_of_two_near(max(values.max(), -values.min())))

@@ -1,21 +1,32 @@
 """Adversarial training at one radius."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import Array, scalar
+from cgmt.arrays import Array
+from cgmt.checks.arguments import scalar
 from cgmt.checks.errors import ArgumentError, ConvergenceError
+from cgmt.model.attacks import attack_named
 from cgmt.output.results import DETAIL, Result
-from cgmt.training.problem import Problem, Units, prepare
-from cgmt.training.solvers.schedule import interpolates, solve_radii
+from cgmt.training.certificates import Solution
+from cgmt.training.problem import Prepared, prepare
+from cgmt.training.rounding import interpolates
+from cgmt.training.solvers.schedule import solve_radii
 from cgmt.training.solvers.unattacked import unattacked_fit
 from cgmt.training.threads import one_pool
 
 DEFAULT_TOL = 1e-8
+# A smaller gap is lost in the rounding error of its own computation.
+_LEAST_TOL = 1e-14
+# A radius below this share of the zero threshold would underflow when squared, and changes no digit of the fit.
+_NEGLIGIBLE_RADIUS = 1e-60
+
 # What to do about a fit that misses its tolerance. The estimators warn, as scikit-learn's do.
 Complaint: TypeAlias = Callable[[str], None]
 
@@ -30,10 +41,36 @@ def ignore(message: str) -> None:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(Result):
-    """Trained coefficients, and the `dual` vector which proves that `objective` is within `gap` of the least.
+    """The result of `train`: coefficients, and the proof that they are optimal.
 
-    `gap` is at most `tol`, unless floating point cannot prove that much: at a radius near the rounding error of
-    the residuals, or of a column in huge units. `rounding_gap` is then the part of `gap` that rounding explains.
+    Attributes
+    ----------
+    eps : float
+        The training radius.
+    attack : str
+        The attack in training.
+    coef : ndarray of shape (p,)
+        The coefficients θ.
+    intercept : float
+        The intercept b, or 0 if there is none.
+    objective : float
+        The mean loss under attack on the training rows.
+    dual : ndarray of shape (n,)
+        The vector that proves the gap.
+    gap : float
+        `objective` exceeds the least possible by at most this share of itself. It is at most `tol`, unless floating
+        point cannot prove that much: at a radius near the rounding error of the residuals, or of a huge column.
+    rounding_gap : float
+        The part of a `gap` above `tol` that rounding explains, and otherwise 0.
+    solver : str
+        The method that found it, such as "splitting" or "interior point".
+
+    Examples
+    --------
+    >>> data = cgmt.generate("isotropic", n=600, p=200)
+    >>> fit = cgmt.train(data.X, data.y, 0.3)
+    >>> fit.coef.shape, fit.solver, fit.meets(1e-8)
+    ((200,), 'splitting', True)
     """
 
     eps: float
@@ -44,6 +81,7 @@ class Fit(Result):
     dual: Array = field(metadata=DETAIL)
     gap: float
     rounding_gap: float
+    solver: str
 
     def meets(self, tol: float) -> bool:
         """Whether the gap is at most `tol`, but for rounding."""
@@ -60,41 +98,96 @@ def train(
     intercept: bool = False,
     tol: float = DEFAULT_TOL,
 ) -> Fit:
-    """Minimise (1/2n)·Σ(|yᵢ − xᵢᵀθ − b| + ε‖θ‖*)², to a relative duality gap of `tol`.
+    """Train a linear regression against the worst attack on each row.
 
-    ‖·‖* is ℓ2 for `attack="l2"` and ℓ1 for `"linf"`. The intercept b is neither attacked nor
-    penalised. `eps=0` gives least squares, of minimum ‖θ‖* where that is not unique.
+    It minimises (1/2n)·Σ(|yᵢ − xᵢᵀθ − b| + ε‖θ‖*)², where ‖·‖* is ℓ2 for an ℓ2 attack and ℓ1 for an ℓ∞ one.
+
+    Parameters
+    ----------
+    X : array_like of shape (n, p)
+        The features.
+    y : array_like of shape (n,)
+        The target.
+    eps : float
+        The radius of the attack, in the units of X. 0 gives least squares, of minimum ‖θ‖* where that is not unique.
+    attack : {"l2", "linf"}, default "l2"
+        The norm that bounds the attacker.
+    intercept : bool, default False
+        Whether to fit b. It is neither attacked nor penalised.
+    tol : float, default 1e-8
+        The largest relative duality gap that is accepted.
+
+    Returns
+    -------
+    Fit
+        With `coef`, `intercept`, `objective`, the `dual` and the `gap` that it proves, and the `solver`.
+
+    Raises
+    ------
+    ConvergenceError
+        If no solver reached `tol`.
+
+    Examples
+    --------
+    >>> X = [[1, 0], [2, 1], [3, 0], [4, 1]]
+    >>> cgmt.train(X, [2, 4, 6, 8], 0.5, attack="linf").coef.round(6).tolist()
+    [2.0, 0.0]
     """
-    radius, tol = scalar("eps", eps), checked_tol(tol)
-    return next(fits(*prepare(X, y, attack, intercept), np.array([radius]), tol))
+    radius = scalar("eps", eps)
+    tol = checked_tol(tol)
+    return fit_at(prepare(X, y, attack_named(attack), intercept), radius, tol)
 
 
 def checked_tol(tol: float) -> float:
-    if not 1e-14 <= scalar("tol", tol) < 1:
+    if not _LEAST_TOL <= scalar("tol", tol) < 1:
         raise ArgumentError("tol", f"must be from 1e-14 to below 1, got {tol:g}")
     return float(tol)
 
 
-def fits(
-    problem: Problem, units: Units, radii: Array, tol: float, complain: Complaint = refuse, lookahead: int | None = None
-) -> Iterator[Fit]:
-    """A fit for each of the radii, which descend. One that misses `tol` is reported to `complain`.
+def fit_at(prepared: Prepared, eps: float, tol: float, complain: Complaint = refuse) -> Fit:
+    return next(fits(prepared, np.array([eps]), tol, complain))
 
-    Radii are solved in batches. A caller that may not want them all limits those with `lookahead`.
+
+def fits(
+    prepared: Prepared, radii: Array, tol: float, complain: Complaint = refuse, lookahead: int | None = None
+) -> Iterator[Fit]:
+    """A regression for each of the radii, which descend. One that misses `tol` is reported to `complain`.
+
+    `lookahead` is that of `solve_radii`.
     """
+    problem, units = prepared
     scaled = radii / units.x_scale
-    # Smaller radii would underflow when squared, and change no digit of the fit.
-    attacked = scaled > 1e-60 * problem.zero_threshold
-    solutions = solve_radii(problem, scaled[attacked], tol, lookahead)
-    unattacked = None if attacked.all() else unattacked_fit(problem)
-    for eps in radii.tolist():
-        solution = next(solutions, unattacked)
-        assert solution is not None
-        if solution is unattacked and eps > 0 and interpolates(problem, solution.coef) and solution.coef.any():
-            # Rounding error is all that is left of the objective, so nothing about it can be proved.
-            solution = replace(solution, gap=1.0, rounding=1 - solution.gap)
-        if not solution.net_gap <= tol:
-            complain(f"training at eps = {eps:.6g} stopped at a gap of {solution.gap:.1e}, above tol = {tol:g}")
-        coef, offset = units.coefficients(solution.coef)
-        value, dual = solution.objective * units.y_scale * units.y_scale, solution.dual * units.y_scale
-        yield Fit(eps, problem.attack, coef, float(offset), value, dual, solution.gap, solution.excused(tol))
+    is_attacked = scaled > _NEGLIGIBLE_RADIUS * problem.zero_threshold
+    solutions = solve_radii(problem, scaled[is_attacked], tol, lookahead)
+    for eps, solution in zip(radii[is_attacked].tolist(), solutions, strict=True):
+        yield reported(prepared, eps, solution, tol, complain)
+    if is_attacked.all():
+        return
+
+    if not problem.loss.is_quadratic:
+        raise ArgumentError("eps", "must be positive for this loss")
+    unattacked = at_tiny_radius = unattacked_fit(problem)
+    if unattacked.coef.any() and interpolates(problem, unattacked.coef):
+        # Rounding error is all that is left of the objective, so nothing about it can be proved.
+        at_tiny_radius = unattacked._replace(gap=1.0, rounding=1 - unattacked.gap)
+    for eps in radii[~is_attacked].tolist():
+        yield reported(prepared, eps, at_tiny_radius if eps > 0 else unattacked, tol, complain)
+
+
+def reported(prepared: Prepared, eps: float, solution: Solution, tol: float, complain: Complaint) -> Fit:
+    """A solution in the user's units."""
+    if not solution.meets(tol):
+        complain(f"training at eps = {eps:.6g} stopped at a gap of {solution.gap:.1e}, above tol = {tol:g}")
+    y_scale = prepared.units.y_scale
+    coef, intercept = prepared.units.for_user(solution.coef)
+    return Fit(
+        eps=eps,
+        attack=prepared.problem.attack.name,
+        coef=coef,
+        intercept=intercept,
+        objective=solution.objective * y_scale * y_scale,
+        dual=solution.dual * y_scale,
+        gap=solution.gap,
+        rounding_gap=solution.excused(tol),
+        solver=solution.solver,
+    )

@@ -142,7 +142,7 @@ def settings(options: dict[str, Any], *, keep_p: bool = False, needs_delta: bool
     return grid if keep_p else {name: value for name, value in grid.items() if name != "p"}
 
 
-def _model(sparsity: float | None, source: str | None) -> Any:
+def _model(sparsity: float | None, source: str | None) -> "cgmt.Model | None":
     spectrum = None if source is None else cgmt.read_spectrum(source)
     return spectrum if sparsity is None else cgmt.Sparse(sparsity, spectrum)
 
@@ -183,7 +183,7 @@ FIGURE_FILE = OutputFile(".png", ".pdf", ".svg")
 
 def check_distinct(**files: Path | None) -> None:
     """Refuse to write one of a command's files over another."""
-    seen: dict[Any, str] = {}
+    seen: dict[object, str] = {}
     for name, path in files.items():
         if path is not None:
             identity = (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()

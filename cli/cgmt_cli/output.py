@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from cgmt.output.formats import Columns
+    from cgmt.output.columns import Columns
 
 _LINE_WIDTH = 130
 
@@ -19,20 +19,22 @@ def note(text: str) -> None:
 
 
 def show(columns: "Columns", output_format: str, figures: int = 12) -> None:
-    from cgmt.output import formats as tables
+    from cgmt.output.columns import blocks
+    from cgmt.output.formats import write_csv, write_json
 
     if output_format == "csv":
-        tables.write_csv(columns, sys.stdout)
+        write_csv(columns, sys.stdout)
     elif output_format == "json":
-        tables.write_json(columns, sys.stdout)
+        write_json(columns, sys.stdout)
     else:
-        for block in tables.blocks(columns):
+        for block in blocks(columns):
             sys.stdout.write(_readable(block, figures) + "\n")
 
 
 def _readable(columns: "Columns", figures: int) -> str:
     """The table, or where that is too wide for a terminal, the same with its constant columns listed above."""
-    from cgmt.output.formats import format_table, format_value, row_count
+    from cgmt.output.columns import row_count
+    from cgmt.output.formats import format_table, format_value
 
     header = format_table({name: column[:20] for name, column in columns.items()}, figures).partition("\n")[0]
     if len(header) <= _LINE_WIDTH:

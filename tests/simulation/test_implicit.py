@@ -3,9 +3,13 @@ import pytest
 from scipy import stats
 
 import cgmt
+from cgmt.model.attacks import ATTACKS
+from cgmt.model.losses import SQUARED
 from cgmt.simulation import cost
 from cgmt.simulation.implicit import ImplicitGaussian
-from cgmt.training.solvers.message_passing import pass_messages, train_by_products
+from cgmt.training.certificates.regression import ProductCertificate
+from cgmt.training.solvers.loop import Search, solve
+from cgmt.training.solvers.message_passing import GaussianProblem, MessagePassing, train_by_products
 from oracles import dual_bound, objective
 
 
@@ -13,9 +17,9 @@ def test_adaptive_products_and_completion_are_standard_normal():
     entries = []
     for seed in range(3000):
         matrix = ImplicitGaussian(4, 3, np.random.default_rng(seed), 5)
-        first = matrix.matvec(np.ones(3))
-        second = matrix.rmatvec(np.sign(first))
-        third = matrix.matvec(second**2)
+        first = matrix.times(np.ones(3))
+        second = matrix.correlate(np.sign(first))
+        third = matrix.times(second**2)
         X = matrix.complete()
         assert np.concatenate([X.sum(axis=1), np.sign(first) @ X, X @ second**2]) == pytest.approx(
             [*first, *second, *third]
@@ -33,10 +37,11 @@ def test_the_dense_trainer_agrees_on_the_completed_matrix(n, eps, attack, is_whi
     rng, p = np.random.default_rng(0), 300
     deviations = 1.0 if is_white else np.geomspace(0.3, 2, p)
     white = ImplicitGaussian(n, p, rng, 600)
-    y = white.matvec(rng.standard_normal(p) / np.sqrt(p)) + rng.standard_normal(n)
-    problem = white, deviations, y, white.rmatvec(y) * deviations, eps, attack
-    found = train_by_products(*problem, 1e-8, 500)
-    damped = pass_messages(*problem, 1e-8, 500, stride=0.7) if eps else found
+    y = white.times(rng.standard_normal(p) / np.sqrt(p)) + rng.standard_normal(n)
+    problem = GaussianProblem(white, deviations, y, white.correlate(y) * deviations, ATTACKS[attack])
+    found = train_by_products(problem, eps, 1e-8, 500)
+    search = Search(ProductCertificate(y, problem.attack, SQUARED, 1e-8), eps)
+    damped = solve(search, [MessagePassing(problem, 500, stride=0.7)]) if eps else found
     X = white.complete() * deviations
     expected = cgmt.train(X, y, eps, attack=attack, tol=1e-11).coef
     for solution in (found, damped):

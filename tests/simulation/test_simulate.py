@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import cgmt
+from cgmt.model.noise import noise_named
 from cgmt.simulation import runner
-from cgmt.simulation.distributions import draw, mean_abs_ratio
 
 
 @pytest.mark.parametrize("design", ["implicit", "gaussian"])
@@ -76,8 +76,9 @@ def test_the_theory_is_universal_in_the_features_but_not_in_the_noise():
 def test_adversarial_risk_uses_the_noise_s_own_mean_size(noise, dof):
     rng = np.random.default_rng(0)
     for error in (0.0, 0.5):
-        sample = draw(noise, dof, 10**6, rng) + np.sqrt(error) * rng.standard_normal(10**6)
-        ratio = mean_abs_ratio(noise, dof, np.ones(1), np.full(1, error))
+        law = noise_named(noise, dof or 5)
+        sample = law.draw(10**6, rng) + np.sqrt(error) * rng.standard_normal(10**6)
+        ratio = law.mean_abs_ratio(np.ones(1), np.full(1, error))
         assert ratio * np.sqrt(1 + error) == pytest.approx(np.abs(sample).mean(), rel=4e-3)
 
 

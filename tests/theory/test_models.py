@@ -5,9 +5,12 @@ import pytest
 from scipy import integrate, stats
 
 import cgmt
-from cgmt.model.populations import ISOTROPIC, Groups, groups_of
-from cgmt.theory.general.lasso_side import LassoSide
-from cgmt.theory.general.risks import limiting_risks
+from cgmt.model.populations import Groups
+from cgmt.model.scenario import scenario_of
+from cgmt.theory.general.coefficients.base import Denoiser
+from cgmt.theory.general.coefficients.lasso import LassoSide
+from cgmt.theory.general.risks import equations_of, general_limit, state_of
+from cgmt.theory.regime import Regime, named
 from oracles import floats, reference
 
 MODELS = {
@@ -43,11 +46,11 @@ def test_reference_values():
 def test_the_general_equations_give_the_isotropic_answer(is_noisy):
     delta, eps, sigma = random_settings(500)
     delta[:20], eps[10:40], ones = np.inf, 0, np.ones(500)
-    found = limiting_risks(ISOTROPIC, "adversarial", "l2", "l2", delta, eps, sigma * is_noisy, ones, eps)
+    found = general_limit(scenario_of("l2", None, None), Regime(delta, eps, sigma * is_noisy, ones), eps)
     expected = cgmt.predict(delta, eps, sigma=sigma * is_noisy)
-    assert found["phase"].tolist() == expected.phase.tolist()
+    assert named(found.phase).tolist() == expected.phase.tolist()
     for name in ("sr", "ar", "norm"):
-        np.testing.assert_allclose(found[name], getattr(expected, name), rtol=1e-10, atol=1e-15)
+        np.testing.assert_allclose(getattr(found, name), getattr(expected, name), rtol=1e-10, atol=1e-15)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -61,7 +64,9 @@ def test_random_settings_converge_in_any_order(name):
 
 def test_lasso_side_matches_quadrature():
     noise, level = 0.4, 0.7
-    response = LassoSide(cgmt.Sparse(1, [2]).groups()).respond(np.array([noise]), np.array([level]), np.ones(1))
+    response = LassoSide(cgmt.Sparse(1, [2]).groups()).respond(
+        Denoiser(np.array([noise]), np.array([level])), np.ones(1)
+    )
 
     def weighted_error(z, truth):
         observed = truth + noise * z / np.sqrt(2)
@@ -123,13 +128,12 @@ def test_each_ordinary_estimator_agrees_with_training(estimator, penalty):
 @pytest.mark.parametrize("name", MODELS)
 def test_random_settings_agree_with_training(name):
     """At p = 20,000, or where the fit nearly interpolates at p = 1000 or more, with 200 rows or more."""
-    from cgmt.theory.general.risks import side_of, state_of
-
     options, rng = MODELS[name], np.random.default_rng(list(name.encode()))
     delta, eps, sigma = (np.exp(rng.uniform(*np.log(ends), 20)) for ends in ((0.05, 50), (0.05, 3), (0.3, 3)))
-    groups, attack, ones = groups_of(options.get("model")), options.get("attack", "l2"), np.ones(20)
-    state = state_of(groups, "adversarial", attack, delta, eps, sigma, ones)
-    freedom = side_of(groups, attack).respond(state.noise, np.minimum(state.level, 1e30), ones).freedom
+    scenario, ones = scenario_of(options.get("attack", "l2"), None, options.get("model")), np.ones(20)
+    state = state_of(scenario, Regime(delta, eps, sigma, ones))
+    denoiser = Denoiser(state.blur, np.minimum(state.shrinkage, 1e30))
+    freedom = equations_of(scenario).coefficients.respond(denoiser, ones).freedom
     p = np.where(freedom > 0.9 * delta, np.maximum(np.round(200 / delta), 1000), 20_000)
     result = cgmt.compare(delta, eps, sigma=sigma, p=p, **options)
     # The smaller runs, and norms that all but vanish, may leave a setting undecided.

@@ -113,6 +113,8 @@ def test_bad_arguments_are_named(name, bad):
 
 
 def test_an_unconverged_root_is_withheld(monkeypatch):
-    monkeypatch.setattr(one_root, "increasing_root", lambda ops, residual, start, *setting: start)
+    monkeypatch.setattr(
+        one_root, "increasing_root", lambda ops, state_at, start, setting: state_at(ops, start, setting)
+    )
     with pytest.raises(cgmt.ConvergenceError, match=r"delta=2, eps=0\.5"):
         cgmt.predict([2], 0.5)

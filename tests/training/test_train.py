@@ -8,7 +8,8 @@ from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.model_selection import train_test_split
 
 import cgmt
-from cgmt.training.solvers import schedule as solve
+from cgmt.training.solvers import active_set
+from cgmt.training.solvers.interior_point.central_path import CentralPath
 from oracles import cvxpy_fit, dual_bound, gaussian_data, objective, zero_threshold
 
 
@@ -203,8 +204,8 @@ def test_bad_arguments(options, message):
 def test_a_missed_tolerance_raises_and_the_estimator_warns(monkeypatch):
     from sklearn.exceptions import ConvergenceWarning
 
-    monkeypatch.setattr(solve, "finish", lambda *_, **__: None)
-    monkeypatch.setattr(solve, "approach", lambda *_: [])
+    monkeypatch.setattr(active_set, "finish", lambda *_, **__: None)
+    monkeypatch.setattr(CentralPath, "iterates", lambda *_: [])
     with pytest.raises(cgmt.ConvergenceError, match="stopped at a gap"):
         cgmt.train(*gaussian_data(20, 5), 0.1)
     with pytest.warns(ConvergenceWarning):

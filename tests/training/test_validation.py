@@ -9,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cgmt
+from cgmt.model.attacks import L2
 from cgmt.training.problem import prepare
 from cgmt.training.validation import leave_one_out
 from oracles import gaussian_data
@@ -115,7 +116,7 @@ def test_a_huge_column_does_not_hide_the_others(attack):
 def test_the_formula_for_least_squares_is_exact_on_many_rows(shape):
     X, y = gaussian_data(*shape)
     X[1] = X[0]
-    problem, units = prepare(X, y, "l2", True)
+    problem, units = prepare(X, y, L2, True)
     fit = cgmt.train(X, y, 0, intercept=True)
     found = (
         leave_one_out.LeaveOneOut(problem).residuals(0, fit.coef, fit.dual / units.y_scale, fit.dual) * units.y_scale

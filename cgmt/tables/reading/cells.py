@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cgmt.checks.arguments import Array
+from cgmt.arrays import Array
 from cgmt.checks.errors import TableError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}

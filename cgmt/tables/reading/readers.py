@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cgmt.checks.arguments import Array
+from cgmt.arrays import Array
 from cgmt.checks.errors import ArgumentError, TableError, from_extra
 from cgmt.tables.reading.cells import Labels, decimal_mark, number_in
 from cgmt.tables.reading.header import SEARCHED_ROWS, filled, header_position, key, name_of, no_such_column, unnamed

@@ -1,64 +1,67 @@
-"""Where isotropic ℓ2 training changes character, and the phases that have closed forms.
-
-Each closed form returns (α², N): the estimation error and the norm of the estimator.
-"""
+"""Where isotropic ℓ2 training changes character, and the phases that have closed forms."""
 
 import math
-from decimal import Decimal
-from typing import Any
+from typing import Generic, NamedTuple
 
-import numpy as np
-
-from cgmt.checks.arguments import Real
+from cgmt.arrays import Real
 from cgmt.theory.numerics.arithmetic import Arithmetic
-from cgmt.theory.numerics.gaussian import tails, threshold_limit
+from cgmt.theory.numerics.gaussian import tails
+from cgmt.theory.regime import EXACT_RECOVERY, LEAST_SQUARES, REGULAR, ZERO, Regime
 
-PHASES = ("zero", "least-squares", "exact-recovery", "regular")
-ZERO, LEAST_SQUARES, EXACT_RECOVERY, REGULAR = range(4)
-
-
-def named(code: Real, names: tuple[str, ...] = PHASES) -> Any:
-    """The name of a phase code, or an array of names."""
-    if isinstance(code, int | float | Decimal):
-        return names[int(code)]
-    return np.array(names, dtype=object)[code.astype(np.intp)]
+# Stands in for a δ whose result is discarded. Any finite value above 1 would do.
+_HARMLESS_DELTA = 3.0
 
 
-def zero_radius(ops: Arithmetic, delta: Real, sigma: Real, signal: Real) -> Real:
+class Estimate(NamedTuple, Generic[Real]):
+    """What the risks need to know of the trained coefficients."""
+
+    error: Real  # α² = ‖θ − θ₀‖²
+    norm: Real  # N = ‖θ‖
+
+
+def largest_tau(ops: Arithmetic[Real], delta: Real) -> Real:
+    """The τ at which δ·P(|Z| ≤ τ) = 1: as many rows fitted exactly as there are coefficients. Infinite for δ ≤ 1."""
+    ratio = ops.where((delta > 1) & (delta < math.inf), delta, _HARMLESS_DELTA)
+    scaled = ops.where(ratio < 2, ops.erfcinv((ratio - 1) / ratio), ops.erfinv(1 / ratio))
+    return ops.where(delta > 1, ops.sqrt2 * scaled, math.inf)
+
+
+def zero_threshold(ops: Arithmetic[Real], delta: Real, sigma: Real, signal: Real) -> Real:
     """The least training radius at which the estimator is zero."""
     total = sigma * sigma + signal * signal
-    radius = ops.sqrt(1 / delta + signal * signal / ops.where(total > 0, total, 1)) / ops.c
-    return ops.where(total > 0, radius, 0 * total)
+    explained = signal * signal / ops.where(total > 0, total, 1)
+    return ops.where(total > 0, ops.sqrt(1 / delta + explained) / ops.mean_abs_normal, 0.0)
 
 
-def recovery_radius(ops: Arithmetic, delta: Real) -> Real:
-    """The largest radius at which noiseless data with δ > 1 give θ₀ exactly."""
-    tau = threshold_limit(ops, ops.where(delta > 1, delta, math.inf))
-    excess = tails(ops, tau)[3]
-    # At μ = 0 and δF = 1, 1 − q is δτg.
-    finite = (delta > 1) & (delta < math.inf)
-    return ops.where(finite, ops.sqrt(excess / (delta * tau)), ops.where(delta > 1, ops.c, 0 * ops.c))
+def recovery_threshold(ops: Arithmetic[Real], delta: Real) -> Real:
+    """The largest radius at which noiseless data give θ₀ exactly: √(g/δτ), at the largest τ."""
+    is_ordinary = (delta > 1) & (delta < math.inf)
+    at = tails(ops, largest_tau(ops, ops.where(is_ordinary, delta, _HARMLESS_DELTA)))
+    radius = ops.sqrt(at.excess / (delta * at.tau))
+    return ops.where(is_ordinary, radius, ops.where(delta > 1, ops.mean_abs_normal, 0.0))
 
 
-def phase_of(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> Real:
+def phase_of(ops: Arithmetic[Real], regime: Regime[Real]) -> Real:
+    delta, eps, sigma, signal = regime
     phase = ops.where(eps > 0, REGULAR, LEAST_SQUARES)
-    noiseless = (sigma == 0) & (eps > 0)
-    if ops.any(noiseless):
-        phase = ops.where(noiseless & (eps <= recovery_radius(ops, delta)), EXACT_RECOVERY, phase)
-    return ops.where(eps >= zero_radius(ops, delta, sigma, signal), ZERO, phase)
+    may_recover = (sigma == 0) & (eps > 0)
+    if ops.any(may_recover):
+        phase = ops.where(may_recover & (eps <= recovery_threshold(ops, delta)), EXACT_RECOVERY, phase)
+    return ops.where(eps >= zero_threshold(ops, delta, sigma, signal), ZERO, phase)
 
 
-def zero(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> tuple[Real, Real]:
-    return signal * signal, 0 * signal
+def zero(ops: Arithmetic[Real], regime: Regime[Real]) -> Estimate[Real]:
+    return Estimate(error=regime.signal * regime.signal, norm=0 * regime.signal)
 
 
-def exact_recovery(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> tuple[Real, Real]:
-    return 0 * signal, signal
+def exact_recovery(ops: Arithmetic[Real], regime: Regime[Real]) -> Estimate[Real]:
+    return Estimate(error=0 * regime.signal, norm=regime.signal)
 
 
-def least_squares(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> tuple[Real, Real]:
+def least_squares(ops: Arithmetic[Real], regime: Regime[Real]) -> Estimate[Real]:
     """Least squares, of minimum norm when δ < 1."""
+    delta, _, sigma, signal = regime
     seen = ops.minimum(delta, 1)  # the share of directions that the data span
     variance = sigma * sigma * seen / ops.where(delta == 1, 1, abs(delta - 1))
     variance = ops.where((delta == 1) & (sigma > 0), variance + math.inf, variance)
-    return (1 - seen) * signal * signal + variance, ops.sqrt(seen * signal * signal + variance)
+    return Estimate(error=(1 - seen) * signal * signal + variance, norm=ops.sqrt(seen * signal * signal + variance))

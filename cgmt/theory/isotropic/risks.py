@@ -1,96 +1,84 @@
-"""Isotropic ℓ2 training in every phase."""
+"""The risks of isotropic ℓ2 training in every phase, by either method."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import Real, broadcast, check_size
-from cgmt.checks.errors import ArgumentError
+from cgmt.arrays import Numbers, Real
+from cgmt.checks.arguments import check_size
 from cgmt.model.risks import adversarial_risk
 from cgmt.theory.isotropic import one_root, phases
-from cgmt.theory.isotropic.pareto import best_shrinkage
-from cgmt.theory.numerics.arithmetic import Arithmetic, Formula, by_case
-from cgmt.theory.numerics.evaluate import MAX_SLOW_POINTS, evaluate, pointwise
+from cgmt.theory.isotropic.pareto import Tradeoff, best_shrinkage
+from cgmt.theory.isotropic.phases import Estimate
+from cgmt.theory.limit import Limit
+from cgmt.theory.numerics.arithmetic import Arithmetic, by_case
+from cgmt.theory.numerics.evaluate import MAX_SLOW_POINTS, evaluate, evaluate_each
+from cgmt.theory.regime import EXACT_RECOVERY, LEAST_SQUARES, REGULAR, ZERO, Regime
 
 METHODS = ("reduced", "minimax")
+# The regular phase at δ = ∞, which is a case of its own.
+INFINITE_DATA = REGULAR + 1
 
 
-def solve(setting: Sequence[Real], method: str, digits: int | None) -> Sequence[Real]:
-    """SR, AR, N and the phase code at checked (δ, ε, σ, V, ε_test)."""
-    if method == "reduced":
-        return evaluate(_risks, setting, digits)
-    check_size("method", np.size(setting[0]), MAX_SLOW_POINTS)
-    literal = partial(_risks, regular=_from_minimax)
-    return pointwise(lambda *point: evaluate(literal, point, digits), setting, object if digits else float)
+def isotropic_limit(regime: Regime[Numbers], eps_test: Numbers, is_literal: bool, digits: int | None) -> Limit:
+    """If it `is_literal`, the regular phase comes from the five-variable minimax."""
+    inputs = (*regime, eps_test)
+    if not is_literal:
+        return Limit(*evaluate(_by_one_root, inputs, digits))
+    check_size("method", np.size(eps_test), MAX_SLOW_POINTS)
+    return Limit(*evaluate_each(_by_minimax, inputs, digits))
 
 
-def error_and_norm(
-    ops: Arithmetic,
-    delta: Real,
-    eps: Real,
-    sigma: Real,
-    signal: Real,
-    regular: Formula = one_root.error_and_norm,
-) -> tuple[Real, Real, Real]:
-    """α², N and the phase code."""
-    phase = phases.phase_of(ops, delta, eps, sigma, signal)
-    case = phase + ((phase == phases.REGULAR) & (delta == math.inf))
-    formulas = phases.zero, phases.least_squares, phases.exact_recovery, regular, _infinite_data
-    alpha2, norm = by_case(ops, case, formulas, delta, eps, sigma, signal)
-    return alpha2, norm, phase
+def estimate_in_phase(
+    ops: Arithmetic[Real],
+    regime: Regime[Real],
+    phase: Real,
+    regular: Callable[[Arithmetic[Real], Regime[Real]], Estimate[Real]],
+) -> Estimate[Real]:
+    formulas: dict[int, Callable[[Arithmetic[Real], Regime[Real]], Estimate[Real]]] = {
+        ZERO: phases.zero,
+        LEAST_SQUARES: phases.least_squares,
+        EXACT_RECOVERY: phases.exact_recovery,
+        REGULAR: regular,
+        INFINITE_DATA: _with_infinite_data,
+    }
+    case = ops.where((phase == REGULAR) & (regime.delta == math.inf), INFINITE_DATA, phase)
+    return by_case(ops, case, formulas, regime)
+
+
+def _by_one_root(ops: Arithmetic[Real], inputs: Sequence[Real]) -> Sequence[Real]:
+    return _risks(ops, inputs, one_root.estimate)
+
+
+def _by_minimax(ops: Arithmetic[float], inputs: Sequence[float]) -> Sequence[float]:
+    return _risks(ops, inputs, _from_saddle)
 
 
 def _risks(
-    ops: Arithmetic,
-    delta: Real,
-    eps: Real,
-    sigma: Real,
-    signal: Real,
-    eps_test: Real,
-    regular: Formula = one_root.error_and_norm,
-) -> tuple[Real, ...]:
-    alpha2, norm, phase = error_and_norm(ops, delta, eps, sigma, signal, regular)
-    sr = sigma * sigma + alpha2
-    return sr, ops.where(sr < math.inf, adversarial_risk(sr, eps_test * norm, ops.c), sr), norm, phase
+    ops: Arithmetic[Real], inputs: Sequence[Real], regular: Callable[[Arithmetic[Real], Regime[Real]], Estimate[Real]]
+) -> Sequence[Real]:
+    """The first fields of a `Limit`."""
+    delta, eps, sigma, signal, eps_test = inputs
+    regime = Regime(delta, eps, sigma, signal)
+    phase = phases.phase_of(ops, regime)
+    error, norm = estimate_in_phase(ops, regime, phase, regular)
+    sr = sigma * sigma + error
+    ar = ops.where(sr < math.inf, adversarial_risk(sr, eps_test * norm, ops.mean_abs_normal), sr)
+    return sr, ar, norm, phase
 
 
-def _infinite_data(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> tuple[Real, Real]:
+def _with_infinite_data(ops: Arithmetic[Real], regime: Regime[Real]) -> Estimate[Real]:
     """With unlimited data, training minimises the adversarial risk at the training radius."""
-    shrink, lost, _ = best_shrinkage(ops, 0 * eps, eps, sigma, signal)
-    return (lost * signal) ** 2, shrink * signal
+    _, eps, sigma, signal = regime
+    best = best_shrinkage(ops, Tradeoff(lam=0 * eps, eps=eps, sigma=sigma, signal=signal))
+    return Estimate(error=(best.lost * signal) ** 2, norm=best.kept * signal)
 
 
-def _from_minimax(ops: Arithmetic, delta: Real, eps: Real, sigma: Real, signal: Real) -> tuple[Real, Real]:
+def _from_saddle(ops: Arithmetic[float], regime: Regime[float]) -> Estimate[float]:
     from cgmt.theory.minimax import saddle_point
 
-    alpha, beta, _, _, tau_g, tau, _ = saddle_point(ops, delta, eps, sigma, signal)
-    return alpha**2, beta * tau * ops.sqrt(alpha**2 + sigma**2) / (eps * tau_g)  # equation (3.4)
-
-
-def zero_radius(delta: ArrayLike, *, sigma: ArrayLike = 1.0, signal: ArrayLike = 1.0) -> Real:
-    """The least ℓ2 training radius at which the estimator is zero."""
-    setting = broadcast(delta=delta, sigma=sigma, signal=signal)
-    return evaluate(lambda ops, *point: (phases.zero_radius(ops, *point),), setting)[0]
-
-
-def recovery_radius(delta: ArrayLike) -> Real:
-    """The largest ℓ2 training radius that recovers θ₀ exactly from noiseless data; 0 for δ ≤ 1."""
-    return evaluate(lambda ops, delta: (phases.recovery_radius(ops, delta),), broadcast(delta=delta))[0]
-
-
-def small_eps_slope(delta: ArrayLike, *, sigma: ArrayLike = 1.0, signal: ArrayLike = 1.0) -> Real:
-    """dSR/dε at ε = 0, for δ > 1 (Javanmard et al. 2020, Proposition A.1)."""
-    setting = broadcast(delta=delta, sigma=sigma, signal=signal)
-    if np.any(setting[0] <= 1):
-        raise ArgumentError("delta", f"must be above 1 for Proposition A.1, got {np.min(setting[0]):g}")
-    return evaluate(_slope, setting)[0]
-
-
-def _slope(ops: Arithmetic, delta: Real, sigma: Real, signal: Real) -> tuple[Real]:
-    """Equation (A.2), written as −2c·α²·ω/N of least squares, times δ/(δ − 1)."""
-    alpha2, norm = phases.least_squares(ops, delta, 0, sigma, signal)
-    inflation = 1 + 1 / (delta - 1)
-    return (-2 * ops.c * inflation * alpha2 * ops.sqrt(sigma * sigma + alpha2) / ops.where(norm > 0, norm, 1),)
+    point = saddle_point(ops, regime)
+    omega = ops.sqrt(point.alpha**2 + regime.sigma**2)
+    norm = point.beta * point.tau * omega / (regime.strength * point.tau_g)  # equation (3.4)
+    return Estimate(error=point.alpha**2, norm=norm)

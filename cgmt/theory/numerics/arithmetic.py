@@ -1,74 +1,89 @@
-"""The operations that let one formula run on floats, on arrays and on mpmath numbers."""
+"""The operations that let one formula run on floats, on arrays and on mpmath numbers.
+
+A formula takes them as its first argument, `ops`.
+"""
 
 import math
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import special
 
-from cgmt.checks.arguments import Real
+from cgmt.arrays import ROUNDING, Array, Flags, Numbers, Real, Record, put, take
 from cgmt.checks.errors import ConvergenceError
-from cgmt.model.risks import MEAN_ABS_NORMAL
+from cgmt.model.noise import MEAN_ABS_NORMAL
 
-Function: TypeAlias = Callable[..., Real]
-# formula(ops, *arguments) returns a tuple of values, elementwise.
-Formula: TypeAlias = Callable[..., Sequence[Real]]
+if TYPE_CHECKING:
+    from mpmath import MPContext
+
+Condition: TypeAlias = bool | Flags
+Outcome = TypeVar("Outcome", bound=NamedTuple)
+
+# A solver may leave a residual of this many roundings.
+TOLERATED_ROUNDINGS = 1e5
+# mpmath's erfc converts its argument to a float on the way, so it fails further out in the tail than this.
+_LARGEST_ERFC_ARGUMENT = 1e100
 
 
 @dataclass(frozen=True, slots=True)
-class Arithmetic:
-    sqrt: Function
-    exp: Function
-    log: Function
-    erf: Function
-    erfc: Function
-    erfinv: Function
-    erfcinv: Function
-    where: Function
-    minimum: Function
-    maximum: Function
-    any: Function
-    c: Real = MEAN_ABS_NORMAL
-    sqrt2: Real = 2**0.5
-    rounding: Real = sys.float_info.epsilon
+class Arithmetic(Generic[Real]):
+    constant: Callable[[float], Real]
+    sqrt: Callable[[Real], Real]
+    exp: Callable[[Real], Real]
+    log: Callable[[Real], Real]
+    erf: Callable[[Real], Real]
+    erfc: Callable[[Real], Real]
+    erfinv: Callable[[Real], Real]
+    erfcinv: Callable[[Real], Real]
+    # Both alternatives are computed, so each must be harmless where it is not chosen.
+    where: Callable[[Condition, Real | float, Real | float], Real]
+    minimum: Callable[[Real, Real | float], Real]
+    maximum: Callable[[Real, Real | float], Real]
+    any: Callable[[Condition], bool | np.bool_]
+    # E|Z| for a standard normal Z, which is √(2/π).
+    mean_abs_normal: float = MEAN_ABS_NORMAL
+    sqrt2: float = math.sqrt(2)
+    rounding: float = ROUNDING
     # Below this size a difference that cancels is replaced by its series.
     series_below: float = 1e-3
     # A floor that keeps squares of vanishing quantities from underflowing.
     tiny: float = 1e-100
+    context: "MPContext | None" = None
 
 
-FLOATS = Arithmetic(
-    math.sqrt,
-    math.exp,
-    math.log,
-    math.erf,
-    math.erfc,
-    lambda value: float(special.erfinv(value)),
-    lambda value: float(special.erfcinv(value)),
+FLOATS: Arithmetic[float] = Arithmetic(
+    constant=float,
+    sqrt=math.sqrt,
+    exp=math.exp,
+    log=math.log,
+    erf=math.erf,
+    erfc=math.erfc,
+    erfinv=lambda value: float(special.erfinv(value)),
+    erfcinv=lambda value: float(special.erfcinv(value)),
     where=lambda condition, if_true, if_false: if_true if condition else if_false,
     minimum=lambda first, second: first if first < second else second,
     maximum=lambda first, second: first if first > second else second,
     any=bool,
 )
-ARRAYS = Arithmetic(
-    np.sqrt,
-    np.exp,
-    np.log,
-    special.erf,
-    special.erfc,
-    special.erfinv,
-    special.erfcinv,
-    np.where,
-    np.minimum,
-    np.maximum,
-    np.any,
+ARRAYS: Arithmetic[Array] = Arithmetic(
+    constant=np.asarray,
+    sqrt=np.sqrt,
+    exp=np.exp,
+    log=np.log,
+    erf=special.erf,
+    erfc=special.erfc,
+    erfinv=special.erfinv,
+    erfcinv=special.erfcinv,
+    where=np.where,
+    minimum=np.minimum,
+    maximum=np.maximum,
+    any=np.any,
 )
 
 
-def many_digits(context: Any, trusted: int) -> Arithmetic:
+def many_digits(context: "MPContext", trusted: int) -> Arithmetic[float]:
     """Arithmetic in an mpmath context. The digits beyond `trusted` absorb cancellation, in place of series."""
     return replace(
         FLOATS,
@@ -76,39 +91,56 @@ def many_digits(context: Any, trusted: int) -> Arithmetic:
         exp=context.exp,
         log=context.log,
         erf=context.erf,
-        # mpmath's erfc converts its argument to a float on the way, so it fails far out in the tail.
-        erfc=lambda value: context.erfc(min(value, 1e100)),
+        erfc=lambda value: context.erfc(min(value, _LARGEST_ERFC_ARGUMENT)),
         erfinv=context.erfinv,
         erfcinv=lambda value: context.erfinv(1 - value),
-        c=context.sqrt(2 / context.pi),
+        mean_abs_normal=context.sqrt(2 / context.pi),
         sqrt2=context.sqrt(2),
         rounding=context.mpf(10) ** -trusted,
         series_below=0,
         tiny=0,
+        context=context,
     )
 
 
-def by_case(ops: Arithmetic, case: Real, formulas: Sequence[Formula], *arguments: Real) -> Sequence[Real]:
-    """Apply formulas[case] to each point, and no other formula."""
-    if ops is not ARRAYS:
-        return formulas[case](ops, *arguments)
-    outputs: list[Real] = []
-    for number, formula in enumerate(formulas):
-        points = np.flatnonzero(case == number)
-        if len(points):
-            values = formula(ops, *(argument[points] for argument in arguments))
-            outputs = outputs or [np.empty(len(case)) for _ in values]
-            for output, value in zip(outputs, values, strict=True):
-                output[points] = value
-    return outputs
+def positive_root(ops: Arithmetic[Real], a: Real | float, b: Real, c: Real | float) -> Real:
+    """The root x ≥ 0 of a·x² + b·x = c, for a > 0 and c ≥ 0, in the form that does not cancel."""
+    half_sum = (abs(b) + ops.sqrt(b * b + 4.0 * a * c)) / 2.0
+    is_rising = b > 0.0
+    return ops.where(is_rising, c, half_sum) / ops.where(is_rising, half_sum, a)
 
 
-def check_residual(ops: Arithmetic, residual: Real, tolerance: Real, solver: str, **setting: Real) -> None:
+def by_case(
+    ops: Arithmetic[Real],
+    case: Real,
+    formulas: Mapping[int, Callable[[Arithmetic[Real], Record], Outcome]],
+    arguments: Record,
+) -> Outcome:
+    """Apply formulas[case] to each setting, and no other formula."""
+    if not isinstance(case, np.ndarray):
+        return formulas[int(case)](ops, arguments)
+    outcome: Outcome | None = None
+    for number, formula in formulas.items():
+        settings = np.flatnonzero(case == number)
+        if len(settings):
+            values = formula(ops, take(arguments, settings))
+            outcome = outcome or values._make(np.empty((len(values), len(case))))
+            put(outcome, settings, values)
+    assert outcome is not None
+    return outcome
+
+
+def check_residual(
+    residual: Numbers, tolerance: float, solver: str, names: Sequence[str], setting: Sequence[Numbers]
+) -> None:
     """Raise, naming the first setting at fault, unless every residual is small and none is NaN."""
-    failed = (abs(residual) > tolerance) | (residual != residual)
-    if ops.any(failed):
-        first = int(np.argmax(failed))
-        where = ", ".join(f"{name}={float(np.ravel(value)[first]):.12g}" for name, value in setting.items())
-        raise ConvergenceError(
-            f"{solver} did not converge at {where} (residual {float(np.ravel(residual)[first]):.1e})"
-        )
+    is_small = (residual <= tolerance) & (residual >= -tolerance)
+    if is_small is True or np.all(is_small):
+        return
+    first = int(np.argmin(is_small))
+
+    def at_fault(values: Numbers) -> float:
+        return float(np.ravel(values)[first])
+
+    where = ", ".join(f"{name}={at_fault(values):.12g}" for name, values in zip(names, setting, strict=True))
+    raise ConvergenceError(f"{solver} did not converge at {where} (residual {at_fault(residual):.1e})")

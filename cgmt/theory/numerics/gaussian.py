@@ -1,28 +1,40 @@
 """Moments of a standard normal Z on the two sides of a threshold τ."""
 
-import math
+from dataclasses import dataclass
+from typing import Generic
 
-from cgmt.checks.arguments import Real
+from cgmt.arrays import Real
 from cgmt.theory.numerics.arithmetic import Arithmetic
 
 
-def tails(ops: Arithmetic, tau: Real) -> tuple[Real, Real, Real, Real]:
-    """F = P(|Z| ≤ τ), E = 1 − F, h = the density of |Z| at τ, and g = E(|Z| − τ)₊."""
+@dataclass(slots=True)  # quicker to make than a frozen one, which counts in a single prediction
+class Tails(Generic[Real]):
+    """The docs call the last four F, E, h and g."""
+
+    tau: Real
+    inside: Real  # P(|Z| ≤ τ)
+    outside: Real  # P(|Z| > τ)
+    density: Real  # of |Z|, at τ
+    excess: Real  # E(|Z| − τ)₊
+
+
+def tails(ops: Arithmetic[Real], tau: Real) -> Tails[Real]:
     scaled = tau / ops.sqrt2
     outside = ops.erfc(scaled)
-    density = ops.c * ops.exp(-scaled * scaled)
-    return ops.erf(scaled), outside, density, density - tau * outside
+    density = ops.mean_abs_normal * ops.exp(-scaled * scaled)
+    return Tails(tau, ops.erf(scaled), outside, density, density - tau * outside)
 
 
-def inner_moment(ops: Arithmetic, tau: Real, inside: Real, density: Real) -> Real:
-    """E[Z²; |Z| ≤ τ] = F − τh."""
-    square = tau * tau
-    series = density * tau * square * (5 + square) / 15
-    return ops.where(tau < ops.series_below, series, inside - tau * density)
+def inner_square(ops: Arithmetic[Real], at: Tails[Real]) -> Real:
+    """E[Z²; |Z| ≤ τ], which is F − τh. That cancels for small τ, where its series takes over."""
+    tau = at.tau
+    moment = at.inside - tau * at.density
+    is_small = tau < ops.series_below
+    if ops.any(is_small):
+        moment = ops.where(is_small, at.density * tau * tau * tau * (5 + tau * tau) / 15, moment)
+    return moment
 
 
-def threshold_limit(ops: Arithmetic, delta: Real) -> Real:
-    """The τ at which δF = 1: as many rows fitted exactly as there are parameters. Infinite for δ ≤ 1."""
-    safe = ops.where((delta > 1) & (delta < math.inf), delta, 2 * ops.sqrt2)
-    scaled = ops.where(safe < 2, ops.erfcinv((safe - 1) / safe), ops.erfinv(1 / safe))
-    return ops.where(delta > 1, ops.sqrt2 * scaled, math.inf)
+def excess_square(at: Tails[Real]) -> Real:
+    """E(|Z| − τ)₊², which is E − τg."""
+    return at.outside - at.tau * at.excess

@@ -1,83 +1,122 @@
-"""Many small systems of equations at once: Newton's method, and continuation where that fails.
+"""Newton's method for many small systems of equations at once.
 
-The unknowns are logarithms, with a column for each system, so errors are relative.
+A point has a row for each system and a column for each unknown. The unknowns are logarithms, so errors are relative.
 """
 
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.checks.arguments import Array
+from cgmt.arrays import Array, Flags, Indices, Record, put, take
 
-# residual(x, *setting) has the shape of x.
-Residual: TypeAlias = Callable[..., Array]
-
-_LONGEST_STEP = 2.0
 _CONVERGED = 1e-11
+# No step changes an unknown by more than a factor of e².
+_LONGEST_STEP = 2.0
+# These differences balance truncation against rounding: about its square root, and its cube root.
+_FORWARD_DIFFERENCE = 1e-7
+_CENTRAL_DIFFERENCE = 1e-5
+# A step has overshot if the residual has grown by this factor, unless it is still below the harmless size.
+_GROWTH = 1.2
+_HARMLESS_RESIDUAL = 1e-2
+# Added to the diagonal, so that no system is singular. No difference quotient cancels an irrational number exactly.
+_REGULARISATION = 1e-14 * np.pi
+
+
+class Roots(NamedTuple):
+    """The best point found for each system, and an estimate of its error."""
+
+    point: Array
+    error: Array
+
+
+class _Iterates(NamedTuple):
+    """The systems that are still going. Each came to its `point` by `step`, from a residual of `last_size`."""
+
+    system: Indices
+    point: Array
+    step: Array
+    last_size: Array
+
+
+class _Linearisation(NamedTuple):
+    residual: Array
+    jacobian: Array
+    is_finite: Flags
 
 
 def newton(
-    residual: Residual,
+    equations: Callable[[Array, Record], Array],
     start: Array,
-    setting: Sequence[Array],
+    settings: Record,
     steps: int,
     goal: float = _CONVERGED,
     rough_steps: int = 10,
-) -> tuple[Array, Array]:
-    """The best point found for each system, and an estimate of its error.
+) -> Roots:
+    """Where equations(point, settings), which has the shape of the point, is zero.
 
     The first `rough_steps` use forward differences. A system that lasts longer is ill-conditioned, and gets
     central ones.
     """
-    size, count = start.shape
-    roots, errors = start.copy(), np.full(count, np.inf)
-    x, pending, identity = start, np.arange(count), np.eye(size)
-    last_size, last_step = np.full(count, np.inf), np.zeros_like(start)
+    count = len(start)
+    best = Roots(start.copy(), error=np.full(count, np.inf))
+    iterates = _Iterates(np.arange(count), start, step=np.zeros_like(start), last_size=np.full(count, np.inf))
     for number in range(steps):
-        is_rough = number < rough_steps
-        offsets = 1e-7 * identity if is_rough else 1e-5 * np.vstack([identity, -identity])
-        points = x[:, None] + np.vstack([np.zeros(size), offsets]).T[:, :, None]
-        values = residual(points.reshape(size, -1), *(np.tile(each, len(offsets) + 1) for each in setting))
-        values = values.reshape(points.shape)
-        here, ahead = values[:, 0], values[:, 1 : size + 1]
-        jacobian = (ahead - here[:, None]) / 1e-7 if is_rough else (ahead - values[:, size + 1 :]) / 2e-5
-        residual_size = np.abs(here).max(axis=0)
-        overshot = ~np.isfinite(values.sum(axis=(0, 1))) | (residual_size > np.maximum(1.2 * last_size, 1e-2))
+        linearisation = _linearise(equations, iterates.point, settings, is_central=number >= rough_steps)
+        iterates, error = _advance(iterates, linearisation)
 
-        matrix = np.where(overshot, 0, jacobian).transpose(2, 0, 1) + 1e-14 * np.pi * identity
-        step = np.linalg.solve(matrix, np.where(overshot, 0, -here).T[:, :, None])[:, :, 0].T
-        length = np.abs(step).max(axis=0)
-        step *= _LONGEST_STEP / np.maximum(length, _LONGEST_STEP)
-        error = np.where(overshot, np.inf, np.maximum(length, residual_size))
-        last_step = np.where(overshot, last_step / 2, step)
-        x, last_size = x + np.where(overshot, -last_step, step), np.where(overshot, last_size, residual_size)
-
-        improved = error < errors[pending]
-        roots[:, pending[improved]], errors[pending[improved]] = x[:, improved], error[improved]
-        going = error > goal
-        if not going.any():
+        is_better = error < best.error[iterates.system]
+        put(best, iterates.system[is_better], Roots(iterates.point[is_better], error[is_better]))
+        is_going = error > goal
+        if not is_going.any():
             break
-        if not going.all():
-            x, last_step, pending, last_size = x[:, going], last_step[:, going], pending[going], last_size[going]
-            setting = [each[going] for each in setting]
-    return roots, errors
+        if not is_going.all():
+            iterates = take(iterates, is_going)
+            settings = take(settings, is_going)
+    return best
 
 
-def follow(residual: Residual, start: Array, setting_at: Callable[[Array], Sequence[Array]]) -> Array:
-    """Track each root as its setting moves from `setting_at(0)`, near `start`, to `setting_at(1)`."""
-    count = start.shape[1]
-    share, stride, trend = np.zeros(count), np.full(count, 0.05), np.zeros_like(start)
-    x = newton(residual, start, setting_at(share), 40, 1e-4)[0]
-    for _ in range(400):
-        moving = np.flatnonzero((share < 1) & (stride > 1e-13))
-        if not len(moving):
-            break
-        ahead = np.minimum(share + stride, 1)
-        guess = (x + trend * (ahead - share))[:, moving]
-        found, errors = newton(residual, guess, [each[moving] for each in setting_at(ahead)], 6, 1e-4, rough_steps=0)
-        good = moving[errors <= 1e-4]
-        trend[:, good] = (found[:, errors <= 1e-4] - x[:, good]) / (ahead - share)[good]
-        x[:, good], share[good] = found[:, errors <= 1e-4], ahead[good]
-        stride[moving] = np.where(errors <= 1e-4, 2 * stride[moving], (ahead - share)[moving] / 4)
-    return x
+def sensitivity(equations: Callable[[Array, Record], Array], point: Array, settings: Record) -> Array:
+    """How far each unknown (a row) moves for a unit error in each equation (a column), for each system."""
+    jacobian = np.nan_to_num(_linearise(equations, point, settings, is_central=True).jacobian)
+    sizes: Array = np.abs(np.linalg.inv(jacobian + _REGULARISATION * np.eye(point.shape[1])))
+    return sizes
+
+
+def _linearise(
+    equations: Callable[[Array, Record], Array], point: Array, settings: Record, is_central: bool
+) -> _Linearisation:
+    """One call of the equations serves the point itself and all its displaced copies."""
+    count, size = point.shape
+    difference = _CENTRAL_DIFFERENCE if is_central else _FORWARD_DIFFERENCE
+    forwards = difference * np.eye(size)
+    offsets = np.vstack([np.zeros(size), forwards, -forwards] if is_central else [np.zeros(size), forwards])
+    copies = (point + offsets[:, None]).reshape(-1, size)
+    repeated = settings._make(np.tile(field, len(offsets)) for field in settings)
+    values = equations(copies, repeated).reshape(len(offsets), count, size)
+
+    here = values[0]
+    ahead = values[1 : size + 1]
+    behind = values[size + 1 :]
+    slopes = (ahead - behind) / (2 * difference) if is_central else (ahead - here) / difference
+    return _Linearisation(here, jacobian=slopes.transpose(1, 2, 0), is_finite=np.isfinite(values.sum(axis=(0, 2))))
+
+
+def _advance(iterates: _Iterates, linearisation: _Linearisation) -> tuple[_Iterates, Array]:
+    """Take a Newton step, or after an overshoot go back by half of the last one. Also estimate the errors."""
+    residual, jacobian, is_finite = linearisation
+    size = np.abs(residual).max(axis=1)
+    has_overshot = ~is_finite | (size > np.maximum(_GROWTH * iterates.last_size, _HARMLESS_RESIDUAL))
+    overshot = has_overshot[:, None]
+
+    matrix = np.where(overshot[:, None], 0, jacobian) + _REGULARISATION * np.eye(residual.shape[1])
+    right = np.where(overshot, 0, -residual)
+    full_step = np.linalg.solve(matrix, right[:, :, None])[:, :, 0]
+    full_length = np.abs(full_step).max(axis=1)
+    limited_step = full_step * (_LONGEST_STEP / np.maximum(full_length, _LONGEST_STEP))[:, None]
+
+    step = np.where(overshot, iterates.step / 2, limited_step)
+    point = iterates.point + np.where(overshot, -step, step)
+    last_size = np.where(has_overshot, iterates.last_size, size)
+    error = np.where(has_overshot, np.inf, np.maximum(full_length, size))
+    return _Iterates(iterates.system, point, step, last_size), error

@@ -1,41 +1,60 @@
-"""Which radius to train with, and how much data to collect."""
+"""Everything needed to choose a radius for one setting."""
+
+from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 from cgmt.checks.arguments import scalar, whole_number
-from cgmt.checks.errors import ArgumentError
+from cgmt.model.estimator import RIDGE
 from cgmt.model.populations import Model
+from cgmt.model.scenario import scenario_of
 from cgmt.output.results import IF_SET, Result
 from cgmt.theory.isotropic.pareto import pareto
-from cgmt.theory.planning.landmarks import double_descent_peak, predict_threshold
-from cgmt.theory.planning.tuning import best_penalty, best_radius
-from cgmt.theory.predict import predict
+from cgmt.theory.planning.landmarks import interpolation_threshold, peak_delta
+from cgmt.theory.planning.sample_size import SampleSize, sample_size
+from cgmt.theory.planning.tuning import checked_goal, tuned_penalty, tuned_radius
+from cgmt.theory.predict import limit_of
+from cgmt.theory.regime import Regime
 
-_LOG_DELTA_RANGE = math.log(1e-8), math.log(1e12)
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class SampleSize(Result):
-    """The least δ at which the best radius meets the target, and the `limit` of that risk with unlimited data.
-
-    `delta` is 0 if predicting zero meets the target, and None if the target is unreachable.
-    """
-
-    target: float
-    limit: float
-    delta: float | None
-    eps: float | None
+# The search's own error must not lift a whole number of samples to the next.
+_COUNT_SLACK = 1e-9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Plan(Result):
-    """The best radius and its risks, beside no adversarial training, tuned ridge, and the best of all estimators.
+    """The result of `plan`. Each estimator in it is tuned for lam·SR + AR.
 
-    `peak_delta` is the double-descent peak at that radius, and `interpolation` the predicted
-    interpolation threshold at this n. `needed_delta` is "unreachable" for a target past the `limit`.
+    Attributes
+    ----------
+    delta, sigma, signal, eps_test, lam : float
+        The setting.
+    advice, eps, sr, ar
+        Those of `BestRadius`.
+    untrained_sr, untrained_ar : float
+        The risks without adversarial training, at radius 0.
+    ridge_penalty, ridge_sr, ridge_ar : float
+        The best ridge regression.
+    bound_sr, bound_ar : float or None
+        The risks of the best of all estimators, if the features, θ₀ and the attack in AR are all isotropic.
+    peak_delta : float or None
+        The double-descent peak at the best radius, if there is one.
+    interpolation : float or None
+        Given `p`, about the radius up to which this many samples are interpolated.
+    target, limit : float or None
+        The target risk, if one was given, and the least value of that risk with unlimited data.
+    needed_delta : float, str or None
+        The fewest samples per feature that meet the target, or "unreachable".
+    needed_n : int or None
+        The same as a number of samples, given `p`.
+    needed_eps : float or None
+        The best radius with that many.
+
+    Examples
+    --------
+    >>> cgmt.plan(2, target_ar=1.5).needed_delta
+    'unreachable'
     """
 
     figures: ClassVar[int] = 6
@@ -65,32 +84,6 @@ class Plan(Result):
     needed_eps: float | None = field(default=None, metadata=IF_SET)
 
 
-def samples_needed(*, target_ar: float | None = None, target_sr: float | None = None, **options: Any) -> SampleSize:
-    """The fewest samples per feature that reach one target. `options` go to `best_radius`."""
-    from scipy.optimize import brentq
-
-    if (target_ar is None) == (target_sr is None):
-        raise ArgumentError("target_ar and target_sr", "exclude each other: give exactly one")
-    name, lam = ("ar", 0) if target_sr is None else ("sr", math.inf)
-    target = scalar(f"target_{name}", target_ar if target_sr is None else target_sr)
-
-    @cache
-    def best(log_delta: float) -> Any:
-        return best_radius(math.exp(log_delta), lam=lam, **options)
-
-    def excess(log_delta: float) -> float:
-        # Without noise the risk reaches its limit at a finite δ. The slack finds the start of that plateau.
-        return float(getattr(best(log_delta), name) - target - 1e-13 * best(_LOG_DELTA_RANGE[0]).sr)
-
-    limit, (low, high) = getattr(best(math.inf), name), _LOG_DELTA_RANGE
-    if excess(low) <= 0:
-        return SampleSize(target, limit, 0.0, None)
-    if excess(high) > 0:
-        return SampleSize(target, limit, None, None)
-    root = brentq(excess, low, high, xtol=1e-10)
-    return SampleSize(target, limit, math.exp(root), best(root).eps)
-
-
 def plan(
     delta: float,
     *,
@@ -105,34 +98,75 @@ def plan(
     target_ar: float | None = None,
     target_sr: float | None = None,
 ) -> Plan:
-    """Everything needed to choose a radius for one setting. Each estimator is tuned for lam·SR + AR."""
-    numbers = {"sigma": sigma, "signal": signal, "eps_test": eps_test}
-    scales: dict[str, Any] = {name: scalar(name, value) for name, value in numbers.items()}
-    delta, lam = scalar("delta", delta), scalar("lam", lam)
+    """The best radius for one setting, beside no adversarial training, tuned ridge and the best of all estimators.
+
+    Parameters
+    ----------
+    delta, eps_test, lam, sigma, signal, attack, test_attack, model
+        As in `best_radius`, with one number for each.
+    p : int, optional
+        The number of features, to turn ratios into numbers of samples.
+    target_ar, target_sr : float, optional
+        A risk to reach, as in `samples_needed`. Give at most one.
+
+    Returns
+    -------
+    Plan
+        With the `advice`, the radius `eps` and its `sr` and `ar`, the other estimators', and what a target needs.
+
+    Examples
+    --------
+    >>> result = cgmt.plan(2, p=500, target_ar=1.9)
+    >>> result.advice, round(result.eps, 3), round(result.bound_ar, 6), result.needed_n
+    ('train', 1.038, 1.953364, 0)
+    """
+    sigma = scalar("sigma", sigma)
+    signal = scalar("signal", signal)
+    eps_test = scalar("eps_test", eps_test)
+    delta = scalar("delta", delta)
+    lam = scalar("lam", lam)
     p = None if p is None else whole_number("p", p, 1)
-    options = {**scales, "attack": attack, "test_attack": test_attack, "model": model}
-    best = best_radius(delta, lam=lam, **options)
-    untrained, ridge = predict(delta, 0, **options), best_penalty("ridge", delta, lam=lam, **options)
-    is_isotropic = model is None and (test_attack or attack) == "l2"
-    bound = pareto(lam, delta=delta, **scales) if is_isotropic else None
-    more: dict[str, Any] = {}
+    scenario = scenario_of(attack, test_attack, model)
+
+    goal = checked_goal(delta, lam, sigma, signal, eps_test)
+    best = tuned_radius(scenario, goal)
+    eps = float(best.eps)
+    untrained = limit_of(scenario, Regime(delta, 0.0, sigma, signal), eps_test)
+    ridge = tuned_penalty(replace(scenario, estimator=RIDGE), goal)
+    assert ridge.penalty is not None
+    bound = (
+        pareto(lam, delta=delta, sigma=sigma, signal=signal, eps_test=eps_test) if scenario.has_pareto_front else None
+    )
+    result = Plan(
+        delta=delta,
+        sigma=sigma,
+        signal=signal,
+        eps_test=eps_test,
+        lam=lam,
+        advice=str(best.advice),
+        eps=eps,
+        sr=float(best.sr),
+        ar=float(best.ar),
+        untrained_sr=float(untrained.sr),
+        untrained_ar=float(untrained.ar),
+        ridge_penalty=float(ridge.penalty),
+        ridge_sr=float(ridge.sr),
+        ridge_ar=float(ridge.ar),
+        bound_sr=float(bound.sr) if bound else None,
+        bound_ar=float(bound.ar) if bound else None,
+        peak_delta=peak_delta(scenario, eps, sigma, signal) if best.advice == "train" else None,
+    )
     if p is not None and delta < math.inf:
         n = max(round(delta * p), 1)
-        more["interpolation"] = predict_threshold(delta, n, sigma=sigma, signal=signal, attack=attack, model=model)
+        result = replace(result, interpolation=float(interpolation_threshold(scenario, delta, n, sigma, signal)))
     if target_ar is not None or target_sr is not None:
-        size = samples_needed(target_ar=target_ar, target_sr=target_sr, **options)
-        more.update(target=size.target, limit=size.limit, needed_eps=size.eps)
-        more["needed_delta"] = "unreachable" if size.delta is None else size.delta
-        more["needed_n"] = None if p is None or size.delta is None else math.ceil(size.delta * p * (1 - 1e-9))
-    return Plan(
-        **best.rows()[0],
-        untrained_sr=untrained.sr,
-        untrained_ar=untrained.ar,
-        ridge_penalty=ridge.penalty,
-        ridge_sr=ridge.sr,
-        ridge_ar=ridge.ar,
-        bound_sr=bound.sr if bound else None,
-        bound_ar=bound.ar if bound else None,
-        peak_delta=double_descent_peak(best.eps, **options) if best.advice == "train" else None,
-        **more,
-    )
+        result = _with_target(result, sample_size(scenario, target_ar, target_sr, sigma, signal, eps_test), p)
+    return result
+
+
+def _with_target(result: Plan, size: SampleSize, p: int | None) -> Plan:
+    result = replace(result, target=size.target, limit=size.limit)
+    if size.delta is None:
+        return replace(result, needed_delta="unreachable")
+    needed_n = None if p is None else math.ceil(size.delta * p * (1 - _COUNT_SLACK))
+    return replace(result, needed_delta=size.delta, needed_n=needed_n, needed_eps=size.eps)

@@ -1,44 +1,77 @@
 """The best training radius, and the best penalty of an ordinary estimator."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import Array, Real, broadcast, check_size, one_of, real_array
-from cgmt.checks.errors import ConvergenceError
-from cgmt.model.attacks import BASELINES
-from cgmt.model.populations import Model, groups_of
+from cgmt.arrays import Array, Numbers, Words
+from cgmt.checks.arguments import check_size
+from cgmt.checks.grids import broadcast_arrays
+from cgmt.model.estimator import RIDGE, Baseline, baseline_named
+from cgmt.model.populations import Model
+from cgmt.model.scenario import Scenario, scenario_of
 from cgmt.output.results import Result, plain
-from cgmt.theory.general import solve as general
-from cgmt.theory.general.risks import LEAST_MAGNITUDE, limiting_risks, side_of
-from cgmt.theory.numerics.search import minimise, shares_of_range
-from cgmt.theory.predict import Prediction, checked_test_attack, predict, predict_baseline
+from cgmt.theory.general.risks import zero_threshold
+from cgmt.theory.numerics.evaluate import LARGEST_MAGNITUDE, LEAST_MAGNITUDE
+from cgmt.theory.numerics.search import SHARES_OF_RANGE, minimise
+from cgmt.theory.predict import Prediction, limit_of, prediction
+from cgmt.theory.regime import Regime, named
 
 MAX_TUNED_POINTS = 100_000
 # A gain over predicting zero below this share is no gain.
 _NEGLIGIBLE = 1e-7
 # Stands for an infinite risk, and can be subtracted from itself.
 _HUGE = 1e300
-# Ridge never reaches zero, and with much noise its best penalty is large, so this grid is dense towards 1 too.
-_RIDGE_SHARES = np.concatenate([shares_of_range()[:-1], 1 - np.geomspace(0.02, 1e-9, 18), [1]])
+# Ridge never reaches zero. Its range ends where it keeps about this share of the estimator.
+_RIDGE_REMAINDER = 1e-9
+# With much noise its best penalty is large, so its grid is dense towards that end too.
+_RIDGE_SHARES = np.concatenate([SHARES_OF_RANGE[:-1], 1 - np.geomspace(0.02, _RIDGE_REMAINDER, 18), [1]])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class BestRadius(Result):
-    """`advice` is "train", or "predict zero" if no radius beats that; `eps` then gives the zero estimator."""
+    """The result of `best_radius`.
 
-    delta: Real
-    sigma: Real
-    signal: Real
-    eps_test: Real
-    lam: Real
-    eps: Real
-    sr: Real
-    ar: Real
-    advice: Any
+    Attributes
+    ----------
+    delta, sigma, signal, eps_test, lam : float or ndarray
+        The setting.
+    eps : float or ndarray
+        The best training radius.
+    sr, ar : float or ndarray
+        The risks at that radius.
+    advice : str or ndarray of str
+        "train", or "predict zero" if no radius beats that; `eps` then gives the zero estimator.
+
+    Examples
+    --------
+    >>> cgmt.best_radius([0.5, 2]).advice.tolist()
+    ['predict zero', 'train']
+    """
+
+    delta: Numbers
+    sigma: Numbers
+    signal: Numbers
+    eps_test: Numbers
+    lam: Numbers
+    eps: Numbers
+    sr: Numbers
+    ar: Numbers
+    advice: Words
+
+
+class Goal(NamedTuple):
+    """A setting but for its strength, which is to minimise lam·SR + AR. The arrays have one shape."""
+
+    delta: Array
+    lam: Array
+    sigma: Array
+    signal: Array
+    eps_test: Array
 
 
 def best_radius(
@@ -52,20 +85,32 @@ def best_radius(
     test_attack: str | None = None,
     model: Model | None = None,
 ) -> BestRadius:
-    """The training radius that minimises lam·SR + AR; `lam=inf` minimises SR alone. Numeric arguments broadcast."""
-    ratio, weight, common = _checked(delta, lam, sigma=sigma, signal=signal, eps_test=eps_test)
-    kind: dict[str, Any] = {"attack": attack, "test_attack": test_attack, "model": model}
-    largest = silencing_strength("adversarial", attack, ratio, common["sigma"], common["signal"], model)
+    """The training radius with the least predicted risk.
 
-    def cost(eps: Array) -> Array:
-        return _cost("adversarial", ratio, eps, weight, common, kind)
+    Parameters
+    ----------
+    delta : array_like
+        Samples per feature, n/p.
+    eps_test : array_like, default 0.5
+        The radius of the attack in AR.
+    lam : array_like, default 0
+        The radius minimises lam·SR + AR; `inf` stands for SR alone.
+    sigma, signal, attack, test_attack, model
+        As in `predict`.
 
-    eps = _in_range(minimise(cost, largest[..., None] * shares_of_range()))
-    is_useless = cost(eps[..., None])[..., 0] >= (1 - _NEGLIGIBLE) * cost(largest[..., None])[..., 0]
-    best = predict(ratio, np.where(is_useless, largest, eps), **common, **kind)
-    advice = plain(np.where(is_useless, "predict zero", "train").astype(object))
-    lam = plain(np.broadcast_to(real_array("lam", lam) + 0.0, ratio.shape))
-    return BestRadius(best.delta, best.sigma, best.signal, best.eps_test, lam, best.eps, best.sr, best.ar, advice)
+    Returns
+    -------
+    BestRadius
+        With `eps`, its `sr` and `ar`, and `advice`. The numeric arguments broadcast together.
+
+    Examples
+    --------
+    >>> best = cgmt.best_radius(2, eps_test=0.5)
+    >>> round(best.eps, 3), round(best.ar, 6)
+    (1.038, 1.969264)
+    """
+    goal = checked_goal(delta, lam, sigma, signal, eps_test)
+    return tuned_radius(scenario_of(attack, test_attack, model), goal)
 
 
 def best_penalty(
@@ -76,76 +121,110 @@ def best_penalty(
     lam: ArrayLike = 0.0,
     sigma: ArrayLike = 1.0,
     signal: ArrayLike = 1.0,
-    **kind: Any,
+    attack: str = "l2",
+    test_attack: str | None = None,
+    model: Model | None = None,
 ) -> Prediction:
-    """`predict_baseline` at the penalty that minimises lam·SR + AR. `kind` takes its attacks and model."""
-    ratio, weight, common = _checked(delta, lam, sigma=sigma, signal=signal, eps_test=eps_test)
+    """An ordinary estimator's penalty with the least predicted risk.
 
-    def cost(penalty: Array) -> Array:
-        return _cost(estimator, ratio, penalty, weight, common, kind)
+    Parameters
+    ----------
+    estimator, delta, eps_test, sigma, signal, attack, test_attack, model
+        As in `predict_baseline`.
+    lam : array_like, default 0
+        The penalty minimises lam·SR + AR; `inf` stands for SR alone.
 
-    shares = _RIDGE_SHARES if estimator == "ridge" else shares_of_range()
-    grid = penalty_grid(estimator, ratio, common["sigma"], common["signal"], kind.get("model"), shares)
-    penalty = minimise(cost, grid) if grid.any() else np.zeros(ratio.shape)
-    if estimator == "ridge" and np.ptp(groups_of(kind.get("model")).power) == 0:
-        # The posterior mean has the least SR. At extreme noise levels the curve is too flat for a search to place it.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            posterior = common["sigma"] ** 2 / (ratio * common["signal"] ** 2)
-        penalty = np.where((weight == 0) & (posterior <= 1 / LEAST_MAGNITUDE), posterior, penalty)
-    return predict_baseline(estimator, ratio, _in_range(penalty), **common, **kind)
+    Returns
+    -------
+    Prediction
+        That of `predict_baseline` at the best `penalty`, with its `sr` and `ar`.
 
-
-def penalty_grid(estimator: str, delta: Real, sigma: Real, signal: Real, model: Model | None, shares: Array) -> Array:
-    """Penalties along a last axis, from none (share 0) to one that all but silences the estimator (share 1)."""
-    loss, attack = BASELINES[one_of("estimator", estimator, BASELINES)]
-    if estimator.startswith("min-"):
-        return np.zeros((*np.shape(delta), 1))
-    if estimator == "ridge":
-        scale = groups_of(model).variance.max() * (1 + 1 / np.asarray(delta))
-        penalties: Array = scale[..., None] * shares**2 / (1 + 1e-9 - shares)
-        return penalties
-    return silencing_strength(loss, attack, delta, sigma, signal, model)[..., None] * shares
+    Examples
+    --------
+    >>> cgmt.best_penalty("ridge", 2, lam=np.inf).penalty
+    0.5
+    """
+    goal = checked_goal(delta, lam, sigma, signal, eps_test)
+    return tuned_penalty(scenario_of(attack, test_attack, model, baseline_named(estimator)), goal)
 
 
-def silencing_strength(loss: str, attack: str, delta: Real, sigma: Real, signal: Real, model: Model | None) -> Array:
-    """The radius or penalty from which the estimator is zero, or for ℓ1 all but zero."""
-    setting = np.broadcast_arrays(delta, sigma, signal)
-    side = side_of(groups_of(model, attack), attack)
-    return general.silencing_strength(side, loss, *map(np.ravel, setting)).reshape(setting[0].shape) * (1 + 1e-15)
+def checked_goal(delta: ArrayLike, lam: ArrayLike, sigma: ArrayLike, signal: ArrayLike, eps_test: ArrayLike) -> Goal:
+    goal = Goal(*broadcast_arrays(delta=delta, lam=lam, sigma=sigma, signal=signal, eps_test=eps_test))
+    check_size("delta", goal.delta.size, MAX_TUNED_POINTS)
+    return goal
 
 
-def _checked(delta: ArrayLike, lam: ArrayLike, **common: ArrayLike) -> tuple[Array, Array, dict[str, Any]]:
-    """δ, the weight of AR in a cost whose weights sum to 1, and the other settings."""
-    ratio, weight, *rest = map(np.asarray, broadcast(delta=delta, lam=lam, **common))
-    check_size("delta", ratio.size, MAX_TUNED_POINTS)
-    return ratio, np.asarray(1 / (1 + weight)), dict(zip(common, rest, strict=True))
+def tuned_radius(scenario: Scenario, goal: Goal) -> BestRadius:
+    largest = zero_threshold(scenario, goal.delta, goal.sigma, goal.signal)
+    eps = _least_cost(scenario, goal, largest[..., None] * SHARES_OF_RANGE)
+    costs = _cost(scenario, goal, np.stack([eps, largest], axis=-1))
+    is_useless = costs[..., 0] >= (1 - _NEGLIGIBLE) * costs[..., 1]
+    eps = np.where(is_useless, largest, eps)
+    best = _prediction(scenario, goal, eps)
+    return BestRadius(
+        delta=best.delta,
+        sigma=best.sigma,
+        signal=best.signal,
+        eps_test=best.eps_test,
+        lam=plain(goal.lam),
+        eps=plain(eps),
+        sr=best.sr,
+        ar=best.ar,
+        advice=named(plain(is_useless.astype(np.float64)), ("train", "predict zero")),
+    )
+
+
+def tuned_penalty(scenario: Scenario, goal: Goal) -> Prediction:
+    is_ridge = scenario.estimator == RIDGE
+    # The posterior mean has the least SR. At extreme noise levels the curve is too flat for a search to place it.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        posterior = goal.sigma**2 / (goal.delta * goal.signal**2)
+    is_posterior_best = is_ridge and scenario.groups.has_even_signal
+    is_known = is_posterior_best & (goal.lam == np.inf) & (posterior <= LARGEST_MAGNITUDE)
+
+    grid = penalty_grid(scenario, goal.delta, goal.sigma, goal.signal, _RIDGE_SHARES if is_ridge else SHARES_OF_RANGE)
+    needs_search = grid.any() and not is_known.all()
+    searched = _least_cost(scenario, goal, grid) if needs_search else 0.0
+    return _prediction(scenario, goal, np.where(is_known, _in_range(posterior), searched))
+
+
+def penalty_grid(scenario: Scenario, delta: Array, sigma: Numbers, signal: Numbers, shares: Array) -> Array:
+    """Penalties along a last axis, from none (share 0) to one that leaves all but nothing (share 1)."""
+    assert isinstance(scenario.estimator, Baseline)
+    if not scenario.estimator.has_penalty:
+        return np.zeros((*delta.shape, 1))
+    if scenario.estimator == RIDGE:
+        scale: Array = np.asarray(scenario.groups.variance.max() * (1 + 1 / delta))
+        return scale[..., None] * shares**2 / (1 + _RIDGE_REMAINDER - shares)
+    return zero_threshold(scenario, delta, sigma, signal)[..., None] * shares
+
+
+def _prediction(scenario: Scenario, goal: Goal, strength: Array) -> Prediction:
+    regime = Regime(plain(goal.delta), plain(strength), plain(goal.sigma), plain(goal.signal))
+    return prediction(scenario, regime, plain(goal.eps_test))
+
+
+def _least_cost(scenario: Scenario, goal: Goal, grid: Array) -> Array:
+    return _in_range(minimise(lambda strengths: _cost(scenario, goal, strengths), grid))
+
+
+def _cost(scenario: Scenario, goal: Goal, strengths: Array) -> Array:
+    """(lam·SR + AR)/(lam + 1) at each setting's row of strengths.
+
+    It is NaN where the equations are not solved. The user did not ask for these points, and most are far from the best.
+    """
+    strengths, delta, lam, sigma, signal, eps_test = np.broadcast_arrays(
+        _in_range(strengths), *(values[..., None] for values in goal)
+    )
+    limit = limit_of(scenario, Regime(delta, strengths, sigma, signal), eps_test, strict=False)
+    is_infinite = limit.sr == np.inf
+    sr = np.where(is_infinite, _HUGE, limit.sr)
+    ar = np.where(is_infinite, _HUGE, limit.ar)
+    with np.errstate(invalid="ignore"):
+        cost: Array = sr + (ar - sr) / (1 + lam)
+    return cost
 
 
 def _in_range(strengths: Array) -> Array:
     """A search that closes in on zero gets there once it passes the least magnitude that the solvers take."""
     return np.where(strengths < LEAST_MAGNITUDE, 0.0, strengths)
-
-
-def _cost(
-    estimator: str, delta: Array, strengths: Array, weight: Array, common: dict[str, Any], kind: dict[str, Any]
-) -> Array:
-    """The weighted risk at each setting's row of radii or penalties, and NaN where the equations are not solved."""
-    delta, weight = delta[..., None], weight[..., None]
-    strengths = _in_range(strengths)
-    scales = {name: values[..., None] for name, values in common.items()}
-    risks_at = predict if estimator == "adversarial" else partial(predict_baseline, estimator)
-    try:
-        risks = risks_at(delta, strengths, **scales, **kind)
-        sr, ar = risks.sr, risks.ar
-    except ConvergenceError:
-        # The user did not ask for these points, and most of them are far from the best.
-        test_attack = checked_test_attack(kind.get("attack", "l2"), kind.get("test_attack"))
-        loss, attack = BASELINES.get(estimator) or (estimator, kind["attack"])
-        setting = np.broadcast_arrays(delta, strengths, scales["sigma"], scales["signal"], scales["eps_test"])
-        found = limiting_risks(groups_of(kind.get("model")), loss, attack, test_attack, *setting, strict=False)
-        sr, ar = found["sr"], found["ar"]
-    is_infinite = sr == np.inf
-    sr, ar = np.where(is_infinite, _HUGE, sr), np.where(is_infinite, _HUGE, ar)
-    with np.errstate(invalid="ignore"):
-        cost: Array = sr + weight * (ar - sr)
-    return cost

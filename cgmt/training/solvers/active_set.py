@@ -1,126 +1,110 @@
-"""The exact finish: Newton's method once the signs of the residuals and coefficients are known.
+"""The exact finish: solve for the signs that a guess has, correct the wrong ones, and solve again.
 
-With signs s (0 on the rows Z that are fitted exactly), t = ε‖θ‖* and ν the gradient of that norm,
-the optimality conditions are smooth:
-
-    u = r + t·s off Z,    r = 0 on Z,    Xᵀu = λν on the support,    λ = ε(sᵀr + nt).
-
-A wrong sign shows in their solution, and is corrected for the next round.
+`fixed_signs` has the equations. A wrong sign shows in their solution.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cgmt.checks.arguments import Array
-from cgmt.model.attacks import dual_norm, length
-from cgmt.training.certificate import Solution, better, certify, correlation_noise, residual_noise
-from cgmt.training.linalg import Cholesky, add_to_diagonal, gram
+from cgmt.arrays import Array
+from cgmt.training.certificates import Candidate, Certificate, Products, certificate_of
 from cgmt.training.problem import Problem
+from cgmt.training.rounding import correlation_noise, residual_noise
+from cgmt.training.solvers.fixed_signs import Signs, solve_for_signs
+from cgmt.training.solvers.loop import Guess, Search
+from cgmt.training.solvers.reduction import from_row_basis, lies_in_row_span, to_row_basis
 
-_REFINEMENTS = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Guess:
-    """A starting point. `signs` are those of the residuals, and 0 for a row fitted exactly."""
-
-    coef: Array
-    dual: Array
-    signs: Array
-
-
-def guess_from(problem: Problem, solution: Solution) -> Guess:
-    residual = problem.y - problem.design @ solution.coef
-    noise = max(1e3 * residual_noise(problem, solution.coef), 1e-6 * np.abs(solution.dual).mean())
-    return Guess(solution.coef, solution.dual, np.sign(residual) * (np.abs(residual) > noise))
+_ROUNDS = 10
+# At this gap the signs no longer matter, though on degenerate data they may go on changing.
+_EXACT_GAP = 1e-11
+# A dual that passes its limit by less than this share is on it.
+_TIE = 1e-12
+# A solution needs at most n columns. A guess with more than twice that, and these, is too rough to be worth a try.
+_SPARE_COLUMNS = 100
 
 
-def finish(problem: Problem, eps: float, guess: Guess, tol: float, rounds: int) -> Solution | None:
-    """The best solution found in so many rounds, certified or not."""
-    p, is_l1 = problem.p, problem.attack == "linf"
-    coef, dual, signs = guess.coef, guess.dual, guess.signs
-    coef_signs = np.sign(coef[:p]) if is_l1 else np.ones(p)
-    best, fewest_changes = None, np.inf
+@dataclass(frozen=True)
+class ActiveSet:
+    """Finishes the guess that an earlier solver has left."""
+
+    name = "active set"
+
+    problem: Problem
+
+    def suits(self, eps: float) -> bool:
+        return self.problem.has_fast_paths
+
+    def candidates(self, search: Search) -> Iterator[Candidate]:
+        guess = search.guess
+        if guess is None or not np.isfinite(guess.dual.sum() + guess.coef.sum()):
+            return
+        if not lies_in_row_span(self.problem):
+            if found := finish(self.problem, search.certificate, search.eps, guess, _ROUNDS):
+                yield found
+            return
+        design = self.problem.design
+        small = self.problem.on(design.row_basis.design)
+        certificate = certificate_of(small, search.certificate.tol)
+        small_guess = guess._replace(coef=to_row_basis(design, guess.coef))
+        if found := finish(small, certificate, search.eps, small_guess, _ROUNDS):
+            yield Candidate(search.eps, from_row_basis(design, found.coef), found.dual)
+
+
+def finish(problem: Problem, certificate: Certificate, eps: float, guess: Guess, rounds: int) -> Candidate | None:
+    """The best candidate of so many rounds. It goes on past the tolerance while signs change, to end exactly."""
+    p = problem.p
+    coef, dual, row_signs = guess
+    # Under ℓ2 every coefficient is in use, and its sign plays no part.
+    signs = Signs(row_signs, columns=np.sign(coef[:p]) if problem.attack.is_sparse else np.ones(p))
+    best = None
+    fewest_changes = np.inf
     for _ in range(rounds):
-        support = np.flatnonzero(coef_signs)
-        if not 0 < len(support) <= 2 * problem.n + 100 or not (is_l1 or coef[:p].any()):
+        in_use = np.count_nonzero(signs.columns)
+        has_direction = in_use > 0 if problem.attack.is_sparse else coef[:p].any()
+        if not has_direction or in_use > 2 * problem.n + _SPARE_COLUMNS:
             break
-        coef, dual = _newton(problem, eps, support, coef_signs[support], Guess(coef, dual, signs))
+        coef, dual = solve_for_signs(problem, eps, signs, coef, dual)
         if not np.isfinite(coef.sum() + dual.sum()):
             break
-        fitted, correlation = problem.design @ coef, dual @ problem.X
-        solution = certify(problem, eps, coef, dual, tol, (fitted, correlation))
-        best = better(best, solution)
-        if solution.net_gap <= min(tol, 1e-11):
+        products = Products(problem.design.times(coef), problem.design.correlate(dual))
+        candidate = Candidate(eps, coef, dual, products)
+        best = certificate.better(best, candidate)
+        solution = certificate.check(candidate)
+        if solution.meets(min(certificate.tol, _EXACT_GAP)):
             break
 
-        residual = problem.y - fitted
-        shift = eps * (coef_signs @ coef[:p] if is_l1 else length(coef[:p]))
-        new_signs = np.where(residual * signs > -residual_noise(problem, coef), signs, 0)
-        new_signs = np.where(residual * signs < -2 * shift, -signs, new_signs)
-        new_signs = np.where((signs == 0) & (np.abs(dual) > shift * (1 + 1e-12)), np.sign(dual), new_signs)
-        changes = np.count_nonzero(new_signs != signs)
-        if is_l1:
-            penalty = eps * (signs @ residual + problem.n * shift)
-            enters = np.abs(correlation) > penalty * (1 + 1e-12) + correlation_noise(problem, dual)
-            stays = coef[:p] * coef_signs > 0
-            new_coef_signs = np.where(coef_signs == 0, np.sign(correlation) * enters, coef_signs * stays)
-            changes += np.count_nonzero(new_coef_signs != coef_signs)
-            coef_signs = new_coef_signs
-        if changes > 2 * fewest_changes + 2 or (changes == 0 and solution.net_gap <= tol):
+        corrected = _corrected(problem, signs, candidate, products)
+        changes = np.count_nonzero(corrected.rows != signs.rows) + np.count_nonzero(corrected.columns != signs.columns)
+        is_diverging = changes > 2 * fewest_changes + 2
+        if is_diverging or (changes == 0 and solution.meets(certificate.tol)):
             break
-        signs, fewest_changes = new_signs, min(fewest_changes, float(changes))
+        signs = corrected
+        fewest_changes = min(fewest_changes, float(changes))
     return best
 
 
-def _newton(
-    problem: Problem, eps: float, support: NDArray[np.intp], coef_signs: Array, guess: Guess
-) -> tuple[Array, Array]:
-    """Solve the conditions for fixed signs: one factorisation, then a few steps that reuse it."""
-    columns, size, n = problem.with_intercept(support), len(support), problem.n
-    A, signs = problem.restricted(support).design, guess.signs
-    coef, dual = guess.coef[columns], guess.dual
-    exact = np.flatnonzero(signs == 0)
-    exact_rows = A[exact] if len(exact) < n else A
+def _corrected(problem: Problem, signs: Signs, candidate: Candidate, products: Products) -> Signs:
+    eps = candidate.eps
+    coef = candidate.coef[: problem.p]
+    residual = problem.y - products.scores
+    # As the equations had it, with the signs that they were given.
+    shift = eps * float(signs.columns @ coef) if problem.attack.is_sparse else problem.shift(eps, coef)
+    rows = _corrected_rows(signs.rows, residual, candidate.dual, shift, residual_noise(problem, coef))
+    if not problem.attack.is_sparse:
+        return Signs(rows, signs.columns)
 
-    def linearise() -> tuple[Array, Array, float, float]:
-        direction = np.zeros(len(columns))
-        direction[:size] = coef_signs if problem.attack == "linf" else coef[:size] / length(coef[:size])
-        residual, shift = problem.y - A @ coef, eps * float(direction @ coef)
-        return direction, residual, shift, eps * float(signs @ residual + n * shift)
+    penalty = eps * (signs.rows @ residual + problem.n * shift)
+    enters = np.abs(products.correlation) > penalty * (1 + _TIE) + correlation_noise(problem, candidate.dual)
+    stays = coef * signs.columns > 0
+    return Signs(rows, np.where(signs.columns == 0, np.sign(products.correlation) * enters, signs.columns * stays))
 
-    direction, residual, shift, penalty = linearise()
-    # Rows of Z may stay in the Gram matrix, since their residuals are constrained anyway.
-    hessian = problem.column_gram[np.ix_(columns, columns)] if n >= problem.p else gram(A)
-    along = n * eps**2
-    if problem.attack == "l2":
-        ridge = max(penalty, n * eps * shift) / dual_norm(coef[:size], "l2")
-        add_to_diagonal(hessian[:size, :size], ridge)
-        along -= ridge
-    pull = eps * (signs @ A)
-    pair = np.stack([direction, along / 2 * direction - pull])
-    hessian += pair.T @ pair[::-1]
-    factor = Cholesky(hessian)
-    coupling = factor.half_solve(exact_rows)
-    overdetermined = len(exact) > factor.rank
-    schur = Cholesky(gram(coupling if overdetermined else coupling.T)) if len(exact) else None
 
-    for _ in range(_REFINEMENTS):
-        # The dual is refined as a variable of its own: recomputing it from r would lose its small digits.
-        mismatch = np.where(signs == 0, residual, residual + shift * signs - dual)
-        dual = dual + mismatch
-        right = dual @ A - penalty * direction
-        if schur is not None:
-            excess = residual[exact] - coupling @ factor.half_solve(right)
-            push = coupling @ schur.solve(schur.solve(excess @ coupling)) if overdetermined else schur.solve(excess)
-            dual[exact] += push
-            right += push @ exact_rows
-        step = factor.solve(right)
-        dual += eps * (direction @ step) * signs - A @ step
-        coef = coef + step
-        direction, residual, shift, penalty = linearise()
-    full = np.zeros_like(guess.coef)
-    full[columns] = coef
-    return full, dual
+def _corrected_rows(signs: Array, residual: Array, dual: Array, shift: float, noise: float) -> Array:
+    """A residual of the wrong sign becomes zero, or if it is far off changes sides. An exact row has |u| ≤ t."""
+    agreement = residual * signs
+    corrected = np.where(agreement > -noise, signs, 0)
+    corrected = np.where(agreement < -2 * shift, -signs, corrected)
+    breaks_free = (signs == 0) & (np.abs(dual) > shift * (1 + _TIE))
+    return np.where(breaks_free, np.sign(dual), corrected)

@@ -1,78 +1,115 @@
-"""The proximal map of Φ(r, θ) = Σ(|rᵢ| + ε‖θ‖*)²/2, jointly in the residuals and the coefficients."""
+"""Proximal maps of Φ(r, θ) = Σ(|rᵢ| + ε‖θ‖*)²/2, for an ℓ2 or an ℓ1 norm.
+
+The residuals and the coefficients meet only through the shift t = ε‖θ‖* and the penalty λ = ε(‖r‖₁ + nt). Given
+those, each has the proximal map of its own: the loss's, and the attack's. So only t is unknown.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.checks.arguments import Array, Real
-from cgmt.model.attacks import length
+from cgmt.arrays import Array, Flags, Numbers, length
+from cgmt.model.attacks import Attack
+from cgmt.model.losses import SQUARED
+
+_MAX_JOINT_STEPS = 60
+_MAX_STEPS = 100
+# Newton's method on t stops at these relative steps. The first two equations are piecewise linear, so a small step is
+# all but exact, and the last converges quadratically.
+_JOINT_TOLERANCE = 1e-4
+_L1_TOLERANCE = 1e-6
+_L2_TOLERANCE = 1e-9
+# Keeps a quotient and its square finite.
+_TINY = 1e-150
+# One step may shrink the norm to this share, and no further.
+_LARGEST_FALL = 0.1
 
 
-def soft_threshold(values: Array, threshold: Real) -> Array:
-    shrunk: Array = values - np.minimum(np.maximum(values, -threshold), threshold)
-    return shrunk
+class JointPoint(NamedTuple):
+    residual: Array
+    coef: Array
+    shift: Array
 
 
-def joint_prox(
-    z: Array, v: Array, mu: Real, kappa: Real, eps: Real, attack: str, shift: Real
-) -> tuple[Array, Array, Array]:
-    """The r and θ that minimise Φ + ‖r − z‖²/2μ + Σ(θⱼ − vⱼ)²/2κⱼ, and their t = ε‖θ‖*.
+class CoefficientPoint(NamedTuple):
+    coef: Array
+    shift: float
+    freedom: float  # Σ∂θⱼ/∂vⱼ
 
-    Given t, r = soft(z, μt)/(1 + μ) and θ shrinks by κλ with λ = ε(‖r‖₁ + nt), so only t is unknown.
-    `shift` is a guess at it. Each row of z and v is a problem of its own, and then `mu`, `eps`
-    and `shift` are columns. For ℓ2, κ is one number per problem.
+
+def joint_prox(z: Array, v: Array, mu: Array, kappa: Array, eps: Array, attack: Attack, shift: Array) -> JointPoint:
+    """The r and θ that minimise Φ + ‖r − z‖²/2μ + Σ(θⱼ − vⱼ)²/2κⱼ. `shift` is a guess at their t.
+
+    Each row of z and v is a problem of its own, so `mu`, `eps` and `shift` are columns. So is κ, for ℓ2.
     """
-    n, row_size = z.shape[-1], np.abs(z)
-    size = length(v)[..., None] if attack == "l2" else np.abs(v)
-    low, high = 0 * shift, eps * size.sum(axis=-1, keepdims=True)
-    for _ in range(60):
-        excess = np.maximum(row_size - mu * shift, 0)
-        penalty = eps * (excess.sum(axis=-1, keepdims=True) / (1 + mu) + n * shift)
-        growth = eps * (n - (excess > 0).sum(axis=-1, keepdims=True) * mu / (1 + mu))
-        shrunk = np.maximum(size - kappa * penalty, 0)
-        mismatch = shift - eps * shrunk.sum(axis=-1, keepdims=True)
-        step = mismatch / (1 + eps * growth * (kappa * (shrunk > 0)).sum(axis=-1, keepdims=True))
-        # Both sums are piecewise linear, so a small Newton step is all but exact.
-        if np.all(np.abs(step) <= 1e-4 * shift):
+    n = z.shape[-1]
+    row_sizes = np.abs(z)
+    # The norm is the sum of these sizes, each of which shrinks by κλ.
+    sizes = np.abs(v) if attack.is_sparse else length(v)[..., None]
+    low = np.zeros_like(shift)
+    high = eps * _row_sums(sizes)
+    for _ in range(_MAX_JOINT_STEPS):
+        row_excess = np.maximum(row_sizes - mu * shift, 0)
+        penalty = eps * (_row_sums(row_excess) / (1 + mu) + n * shift)
+        penalty_slope = eps * (n - _row_sums(row_excess > 0) * mu / (1 + mu))
+        shrunk = np.maximum(sizes - kappa * penalty, 0)
+        mismatch = shift - eps * _row_sums(shrunk)
+        step = mismatch / (1 + eps * penalty_slope * _row_sums(kappa * (shrunk > 0)))
+        if np.all(np.abs(step) <= _JOINT_TOLERANCE * shift):
             break
-        low, high = np.where(mismatch < 0, shift, low), np.where(mismatch > 0, np.minimum(shift, high), high)
-        shift = np.where((low <= shift - step) & (shift - step <= high), shift - step, (low + high) / 2)
-    shift, threshold = shift - step, kappa * (penalty - growth * step)
-    if attack == "l2":
-        coef = v * np.maximum(1 - threshold / np.where(size > 0, size, np.inf), 0)
-    else:
-        coef = soft_threshold(v, threshold)
-    return soft_threshold(z, mu * shift) / (1 + mu), coef, shift
+        low = np.where(mismatch < 0, shift, low)
+        high = np.where(mismatch > 0, np.minimum(shift, high), high)
+        newton = shift - step
+        shift = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
+    shift = shift - step
+    penalty = penalty - penalty_slope * step
+    return JointPoint(SQUARED.prox(z, mu, shift), attack.prox(v, kappa * penalty), shift)
 
 
 def coefficient_prox(
-    v: Array, kappa: Real, eps: float, residual_sum: float, n: int, attack: str, shift: float
-) -> tuple[Array, float, float]:
-    """The θ that minimises Φ + Σ(θⱼ − vⱼ)²/2κⱼ with the residuals held still, its t, and Σ∂θⱼ/∂vⱼ.
+    v: Array, kappa: Numbers, eps: float, residual_sum: float, n: int, attack: Attack, shift: float
+) -> CoefficientPoint:
+    """The θ that minimises Φ + Σ(θⱼ − vⱼ)²/2κⱼ while ‖r‖₁ stays at `residual_sum`. `shift` is a guess at its t."""
+    # θ shrinks by the threshold κλ = base + growth·t.
+    base = kappa * (eps * residual_sum)
+    growth = kappa * (eps * n)
+    if attack.is_sparse:
+        return _l1_point(v, base, growth, eps, attack, shift)
+    if isinstance(base, np.ndarray):
+        return _weighted_l2_point(v, base, growth, eps, shift)
+    size = float(length(v))
+    norm = max(size - base, 0.0) / float(1 + growth * eps)
+    return CoefficientPoint(v * (norm / size), eps * norm, freedom=len(v) * norm / size)
 
-    θ shrinks by κλ, where λ = ε(‖r‖₁ + nt) and t = ε‖θ‖*. `shift` is a guess at t.
-    """
-    base, growth = kappa * (eps * residual_sum), kappa * (eps * n)  # κλ = base + growth·t
-    if attack == "l2" and not np.ndim(kappa):
-        size = float(length(v))
-        norm = max(size - base, 0.0) / (1 + growth * eps)
-        return v * (norm / size), eps * norm, len(v) * norm / size
-    if attack == "linf":
-        sizes = np.abs(v)
-        for _ in range(100):  # the mismatch is concave in t, so Newton's steps converge
-            excess = np.maximum(sizes - (base + growth * shift), 0)
-            step = (shift - eps * excess.sum()) / (1 + eps * np.sum(growth * (excess > 0)))
-            shift -= step
-            if abs(step) <= 1e-6 * shift:
-                break
-        coef = soft_threshold(v, base + growth * shift)
-        return coef, float(shift), float(np.count_nonzero(coef))
-    # With unequal steps, θⱼ = vⱼ·N/(N + κⱼλ), and 1/‖θ/N‖ = 1 is nearly linear in N = t/ε.
-    norm, rate = shift / eps, 1 + growth * eps
-    for _ in range(100):
-        denominator = np.maximum(base + rate * norm, 1e-150)
+
+def _l1_point(v: Array, base: Numbers, growth: Numbers, eps: float, attack: Attack, shift: float) -> CoefficientPoint:
+    sizes = np.abs(v)
+    for _ in range(_MAX_STEPS):  # the mismatch is concave in t, so Newton's steps converge
+        shrunk = np.maximum(sizes - (base + growth * shift), 0)
+        step = (shift - eps * shrunk.sum()) / (1 + eps * np.sum(growth * (shrunk > 0)))
+        shift -= step
+        if abs(step) <= _L1_TOLERANCE * shift:
+            break
+    coef = attack.prox(v, base + growth * shift)
+    return CoefficientPoint(coef, float(shift), freedom=float(np.count_nonzero(coef)))
+
+
+def _weighted_l2_point(v: Array, base: Array, growth: Numbers, eps: float, shift: float) -> CoefficientPoint:
+    """With unequal steps θⱼ = vⱼ·N/(N + κⱼλ), and 1/‖θ/N‖ = 1 is nearly linear in the norm N = t/ε."""
+    norm = shift / eps
+    rate = 1 + growth * eps  # N + κλ = base + rate·N
+    for _ in range(_MAX_STEPS):
+        denominator = np.maximum(base + rate * norm, _TINY)
         direction = v / denominator
         size = float(length(direction))
-        norm, last = max(norm + (size - 1) * size**2 / float(direction**2 @ (rate / denominator)), 0.1 * norm), norm
-        if abs(norm - last) <= 1e-9 * norm:
+        last = norm
+        norm = max(norm + (size - 1) * size**2 / float(direction**2 @ (rate / denominator)), _LARGEST_FALL * norm)
+        if abs(norm - last) <= _L2_TOLERANCE * norm:
             break
-    kept = norm / np.maximum(base + rate * norm, 1e-150)
-    return v * kept, eps * norm, float(kept.sum())
+    kept = norm / np.maximum(base + rate * norm, _TINY)
+    return CoefficientPoint(v * kept, eps * norm, freedom=float(kept.sum()))
+
+
+def _row_sums(values: Array | Flags) -> Array:
+    sums: Array = values.sum(axis=-1, keepdims=True)
+    return sums

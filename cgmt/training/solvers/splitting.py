@@ -1,95 +1,188 @@
-"""The fast solver: alternate a ridge solve with the objective's proximal map, for many radii at once.
+"""The fast solver: run `splitting_step` for a batch of radii, and decide when each has converged or stalled.
 
-The ridge step replaces the objective by a quadratic of the same average curvature, and the proximal
-step does the same for the data, as in vector approximate message passing (Rangan, Schniter and
-Fletcher 2019). On large problems that converges in a few dozen steps. It has no guarantee, so a
-radius that stops making progress is handed back for the Newton methods to finish.
+On large problems it converges in a few dozen steps. It has no guarantee, so a radius that stops making progress is
+left as a guess for the Newton methods to finish.
 """
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.checks.arguments import Array
-from cgmt.model.attacks import length
-from cgmt.training.certificate import Solution, certify
+from cgmt.arrays import Array, Flags, take
+from cgmt.training.certificates import Candidate, Certificate, Products
 from cgmt.training.problem import Problem
-from cgmt.training.solvers.active_set import Guess
-from cgmt.training.solvers.proximal import joint_prox
-from cgmt.training.solvers.ridge import Ridge
+from cgmt.training.solvers.continuation import SMALL_RADIUS
+from cgmt.training.solvers.loop import Guess, Search
+from cgmt.training.solvers.ridge_step import Ridge
+from cgmt.training.solvers.splitting_step import Iterates, Step, first_iterates, take_step
 
+# Under ℓ∞, with more columns per row than this, a working set is cheaper than products with all of X.
+_MOST_COLUMNS_PER_ROW = 4
+# A batch of so many entries fits in the cache. A radius takes about so many vectors, which limits a larger batch.
+_BATCH_ENTRIES = 1 << 18
+_VECTORS_PER_RADIUS = 12
 _MAX_STEPS = 250
+
+# Progress is slow unless the error falls by this factor in so many steps.
+_LEAST_FALL = 1.5
 _WINDOW = 8
+# Real data, unlike Gaussian, make full steps oscillate. After the first few the stride is shortened to this, and
+# each spell of slow progress shrinks it again. Slow progress below the least stride is a stall.
+_DAMPED_STRIDE = 0.75
+_STRIDE_SHRINKAGE = 0.6
+_LEAST_STRIDE = 0.5
+
+# Up to this size a Newton step is as cheap as a few of these, and is exact. It takes over at this error.
+_SMALL_SIDE = 100
+_SMALL_SUM_OF_SIDES = 5000
+_SMALL_HANDOVER = 1e-4
+# A lone ℓ∞ fit that has taken so many steps to reach this error knows its signs, and Newton's method is quicker.
+_LONE_STEPS = 3 * _WINDOW
+_LONE_HANDOVER = 1e-3
+
+# The gap is about proportional to the error. It is first checked at this many tolerances, and after a miss again
+# when the error has fallen in proportion, or by this factor.
+_FIRST_CHECK = 10
+_LARGEST_FALL_UNCHECKED = 0.01
 
 
-def split(problem: Problem, ridge: Ridge, radii: Array, tol: float, handover: float) -> list[Solution | Guess]:
-    """For each radius a certified solution, or the iterate at which it stalled or reached `handover`."""
-    n, p, y, count = problem.n, problem.p, problem.y, len(radii)
-    outcomes: dict[int, Solution | Guess] = {}
-    pending, eps = np.arange(count), radii[:, None]
-    share = eps / problem.zero_threshold
-    penalty = ridge.mean_eigenvalue * share / (1.01 - share)
-    residual, dual = np.tile(y, (2, count, 1))
-    coef, slope = np.zeros((2, count, p))
-    (stiffness, stride), shift = np.ones((2, count, 1)), np.zeros((count, 1))
-    history, certify_below = np.full((count, _WINDOW), np.inf), np.full(count, 10 * tol)
+class _Outcome(NamedTuple):
+    """A radius ends with a candidate that is proved, or with a guess."""
 
-    full_steps = _WINDOW if problem.attack == "l2" else 1
-    for step in range(_MAX_STEPS):
-        penalty, freedom = ridge.tune(penalty)
-        curvature = penalty * stiffness * ridge.weights
-        target = y - residual + dual / stiffness
-        offset = target.mean(axis=1, keepdims=True) * problem.intercept
-        linear_coef, remainder = ridge.solve(target - offset, coef - slope / curvature, penalty)
-        linear_dual = stiffness * remainder
-        d_residual, d_coef = remainder - dual / stiffness, linear_coef - coef
+    candidate: Candidate | None = None
+    guess: Guess | None = None
 
-        freedom = np.clip(freedom, 0.1, min(n, p) - 0.1)
-        mu, kappa = freedom / ((n - freedom) * stiffness), (p - freedom) / (freedom * curvature)
-        z = residual + mu * dual + stride * (1 + mu * stiffness) * d_residual
-        v = coef + kappa * slope + stride * (1 + kappa * curvature) * d_coef
-        slope_error = length(curvature * d_coef) / length(slope + curvature * d_coef)
-        residual, coef, shift = joint_prox(z, v, mu, kappa, eps, problem.attack, shift)
-        dual, slope = (z - residual) / mu, (v - coef) / kappa
 
-        # The average curvatures follow from the average derivatives of the proximal map.
-        free_rows = (residual != 0).sum(axis=1, keepdims=True)
-        passed = np.maximum(free_rows, 0.5) / (n * (1 + mu))
-        stiffness = (1 - passed) / (mu * passed)
-        if problem.attack == "l2":
-            kept = np.clip(length(coef) / length(v), 1e-3 / p, 1 - 1e-12)[:, None]
-        else:
-            kept = np.clip((coef != 0).sum(axis=1, keepdims=True), 0.5, p - 0.5) / p
-        penalty = (1 - kept) / kept / (kappa * ridge.weights)[:, :1] / stiffness
+class _Progress(NamedTuple):
+    """A row for each radius that is still going."""
 
-        scale = length(residual) + np.sqrt(n) * shift[:, 0]
-        error = length(d_residual) / scale + slope_error
-        is_slow = ~(error < history[:, step % _WINDOW] / 1.5)
-        stalled = (is_slow & (stride[:, 0] < 0.5)) | (free_rows[:, 0] == 0) | (error < handover)
-        stalled |= ~np.isfinite(error) | (step == _MAX_STEPS - 1)
-        # A lone ℓ∞ fit that has come this far so slowly knows its signs, and Newton's method is quicker.
-        if count == 1 and problem.attack == "linf" and step >= 3 * _WINDOW:
-            stalled |= error < 1e-3
-        history[:, step % _WINDOW] = error
-        # Real data, unlike Gaussian, make full steps oscillate. Shorter ones get a fresh chance.
-        stride = np.minimum(stride, 0.75 if step >= full_steps else 1) * np.where(is_slow, 0.6, 1)[:, None]
-        history[is_slow] = np.inf
-        done = np.flatnonzero(stalled | (error < certify_below))
-        if not len(done):
-            continue
-        full = np.hstack([coef[done], offset[done, : int(problem.intercept)]])
-        products = zip(full @ problem.design.T, linear_dual[done] @ problem.X, strict=True)
-        for row, candidate, product in zip(done, full, products, strict=True):
-            solution = certify(problem, eps[row, 0], candidate, linear_dual[row], tol, product)
-            if solution.gap <= tol:
-                outcomes[pending[row]] = solution
-            elif stalled[row]:
-                outcomes[pending[row]] = Guess(candidate, dual[row], np.sign(residual[row]))
-            else:
-                certify_below[row] = error[row] * max(tol / solution.net_gap, 0.01) if solution.net_gap else 0
-        keep = np.array([index not in outcomes for index in pending])
-        if not keep.any():
-            break
-        state = pending, eps, penalty, residual, dual, coef, slope, stiffness, stride, shift, history, certify_below
-        pending, eps, penalty, residual, dual, coef, slope, stiffness, stride, shift, history, certify_below = (
-            array[keep] for array in state
+    stride: Array
+    recent_errors: Array  # a ring, with a column for each step of the window
+    check_below: Array  # the error at which the certificate is next consulted
+
+
+class Splitting:
+    """It solves the radius that it is asked for together with the next smaller `radii`, up to `lookahead` in all."""
+
+    name = "splitting"
+
+    def __init__(self, problem: Problem, radii: Array, lookahead: int | None = None) -> None:
+        self._problem = problem
+        self._all_radii = radii
+        self._lookahead = lookahead
+        self._outcomes: dict[float, _Outcome] = {}
+
+    def suits(self, eps: float) -> bool:
+        problem = self._problem
+        if not problem.has_fast_paths or eps >= problem.zero_threshold:
+            return False
+        if problem.attack.is_euclidean or problem.design.is_tall:
+            return True
+        return problem.p <= _MOST_COLUMNS_PER_ROW * problem.n and eps >= SMALL_RADIUS * problem.zero_threshold
+
+    def candidates(self, search: Search) -> Iterator[Candidate]:
+        if search.eps not in self._outcomes:
+            batch = self._radii[self._radii <= search.eps][: self._batch_size]
+            self._outcomes = self._run(batch, search.certificate)
+        outcome = self._outcomes.pop(search.eps)
+        search.guess = outcome.guess
+        if outcome.candidate:
+            yield outcome.candidate
+
+    @cached_property
+    def _radii(self) -> Array:
+        return np.array(list(filter(self.suits, self._all_radii.tolist())))
+
+    @cached_property
+    def _ridge(self) -> Ridge:
+        return Ridge(self._problem, len(self._radii))
+
+    @property
+    def _batch_size(self) -> int:
+        """One that fits in the cache is best. Failing that, radii still share each pass over X."""
+        if not self._ridge.takes_batches:
+            return 1
+        n = self._problem.n
+        p = self._problem.p
+        size = max(_BATCH_ENTRIES // (n + p), min(n, p) // _VECTORS_PER_RADIUS, 1)
+        return min(size, self._lookahead or size)
+
+    def _run(self, radii: Array, certificate: Certificate) -> dict[float, _Outcome]:
+        outcomes: dict[float, _Outcome] = {}
+        iterates = first_iterates(self._problem, self._ridge, radii)
+        progress = _Progress(
+            stride=np.ones(len(radii)),
+            recent_errors=np.full((len(radii), _WINDOW), np.inf),
+            check_below=np.full(len(radii), _FIRST_CHECK * certificate.tol),
         )
-    return [outcomes[index] for index in range(count)]
+        for number in range(_MAX_STEPS):
+            iterates, step = take_step(self._problem, self._ridge, iterates, progress.stride[:, None])
+            has_stalled = self._track(progress, step, number)
+            has_stalled |= step.error < self._handover(number, is_alone=len(radii) == 1)
+            is_going = self._settle(outcomes, certificate, iterates, step, progress, has_stalled)
+            if not is_going.any():
+                break
+            if not is_going.all():
+                iterates = take(iterates, is_going)
+                progress = take(progress, is_going)
+        return outcomes
+
+    def _track(self, progress: _Progress, step: Step, number: int) -> Flags:
+        """Record the errors, adapt the strides, and say which radii have stalled."""
+        stride, recent_errors, _ = progress
+        is_slow = ~(step.error < recent_errors[:, number % _WINDOW] / _LEAST_FALL)
+        has_broken_down = step.fits_every_row | ~np.isfinite(step.error)
+        has_stalled: Flags = has_broken_down | (is_slow & (stride < _LEAST_STRIDE)) | (number == _MAX_STEPS - 1)
+
+        recent_errors[:, number % _WINDOW] = step.error
+        recent_errors[is_slow] = np.inf  # a shorter stride gets a fresh window
+        full_steps = _WINDOW if self._problem.attack.is_euclidean else 1
+        if number >= full_steps:
+            np.minimum(stride, _DAMPED_STRIDE, out=stride)
+        stride[is_slow] *= _STRIDE_SHRINKAGE
+        return has_stalled
+
+    def _handover(self, number: int, is_alone: bool) -> float:
+        """The error below which Newton's method is the better way on."""
+        problem = self._problem
+        if is_alone and problem.attack.is_sparse and number >= _LONE_STEPS:
+            return _LONE_HANDOVER
+        is_small = min(problem.n, problem.p) <= _SMALL_SIDE and problem.n + problem.p < _SMALL_SUM_OF_SIDES
+        return _SMALL_HANDOVER if is_small else 0.0
+
+    def _settle(
+        self,
+        outcomes: dict[float, _Outcome],
+        certificate: Certificate,
+        iterates: Iterates,
+        step: Step,
+        progress: _Progress,
+        has_stalled: Flags,
+    ) -> Flags:
+        """Check the radii that are due, add the outcomes of those that end, and say which go on."""
+        is_going = ~has_stalled
+        due = np.flatnonzero(has_stalled | (step.error < progress.check_below))
+        if not len(due):
+            return is_going
+        for row, candidate in zip(due, self._candidates_at(take(iterates, due), take(step, due)), strict=True):
+            solution = certificate.check(candidate)
+            # A gap that only rounding excuses is left to Newton's method, which may prove more.
+            if solution.gap <= certificate.tol:
+                outcomes[candidate.eps] = _Outcome(candidate=candidate)
+                is_going[row] = False
+            elif has_stalled[row]:
+                guess = Guess(candidate.coef, iterates.dual[row], np.sign(iterates.residual[row]))
+                outcomes[candidate.eps] = _Outcome(guess=guess)
+            else:
+                fall = max(certificate.tol / solution.net_gap, _LARGEST_FALL_UNCHECKED) if solution.net_gap else 0.0
+                progress.check_below[row] = step.error[row] * fall
+        return is_going
+
+    def _candidates_at(self, iterates: Iterates, step: Step) -> Iterator[Candidate]:
+        """The proximal step has the exact zeros, and the ridge step a dual that is consistent with the data."""
+        design = self._problem.design
+        coef = np.hstack([iterates.coef, step.offset]) if design.intercept else iterates.coef
+        products = map(Products, design.times(coef), design.correlate(step.ridge_dual))
+        return map(Candidate, iterates.eps[:, 0].tolist(), coef, step.ridge_dual, products)

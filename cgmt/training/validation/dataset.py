@@ -2,39 +2,48 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.checks.arguments import Array, scalar
+from cgmt.arrays import Array, Flags
+from cgmt.checks.arguments import scalar
 from cgmt.checks.errors import ArgumentError
-from cgmt.training.extensions.bounds import pivotal_radius
-from cgmt.training.problem import Problem, Units, prepare
-from cgmt.training.train_classifier import prepare_labelled
-from cgmt.training.validation.folds import Rows
+from cgmt.model.attacks import Attack
+from cgmt.model.losses import SQUARED, Loss
+from cgmt.training.pivotal import half_noise_threshold
+from cgmt.training.problem import Prepared, prepare
+from cgmt.training.validation.folds import Split
 from cgmt.training.validation.scaling import Scaling
+
+
+class Fold(NamedTuple):
+    """The problem of some training rows, and the held-out rows under its scaling."""
+
+    training: Prepared
+    X: Array
+    y: Array
+
+
+def with_gaps(X: Array, filled: Flags | None) -> Array:
+    """NaN in the cells that were `filled`. A mean of all the rows would leak those that are held out."""
+    return X if filled is None else np.where(filled, np.nan, X)
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A missing cell of X is NaN. Radii and coefficients refer to the columns once they are filled and scaled.
-
-    If it `is_labelled`, y holds the classes −1 and 1.
-    """
+    """A missing cell of X is NaN. Radii and coefficients refer to the columns once they are filled and scaled."""
 
     X: Array
     y: Array
-    attack: str
+    attack: Attack
     intercept: bool
     standardize: bool
-    is_labelled: bool = False
+    loss: Loss = SQUARED
 
     @cached_property
-    def has_gaps(self) -> bool:
-        return bool(np.isnan(self.X).any())
-
-    @property
     def is_rescaled(self) -> bool:
-        return self.standardize or self.has_gaps
+        return self.standardize or bool(np.isnan(self.X).any())
 
     @cached_property
     def scaling(self) -> Scaling:
@@ -44,16 +53,15 @@ class Dataset:
         return self.scaling.apply(self.X) if self.is_rescaled else self.X
 
     @cached_property
-    def prepared(self) -> tuple[Problem, Units]:
-        return (prepare_labelled if self.is_labelled else prepare)(self.scaled(), self.y, self.attack, self.intercept)
+    def prepared(self) -> Prepared:
+        return prepare(self.scaled(), self.y, self.attack, self.intercept, self.loss)
 
-    def divided(self, train: Rows, test: Rows) -> tuple[tuple[Problem, Units], Array, Array]:
-        """The problem of the training rows, and the X and y of the test rows under its scaling."""
-        if not len(train):
+    def fold(self, split: Split) -> Fold:
+        if not len(split.train):
             raise ArgumentError("folds", "must each train on at least one row, got none")
-        training = replace(self, X=self.X[train], y=self.y[train])
-        rows = training.scaling.apply(self.X[test]) if self.is_rescaled else self.X[test]
-        return training.prepared, rows, self.y[test]
+        training = replace(self, X=self.X[split.train], y=self.y[split.train])
+        held_out = training.scaling.apply(self.X[split.test]) if self.is_rescaled else self.X[split.test]
+        return Fold(training.prepared, held_out, self.y[split.test])
 
     def named_radius(self, eps: float | str) -> float:
         """A number, or "pivotal"."""
@@ -61,4 +69,4 @@ class Dataset:
             return scalar("eps", eps)
         if eps != "pivotal":
             raise ArgumentError("eps", f'must be a number, "cv" or "pivotal", got {eps!r}')
-        return pivotal_radius(self.scaled(), attack=self.attack, intercept=self.intercept)
+        return half_noise_threshold(self.scaled(), self.attack, self.intercept)

@@ -1,20 +1,25 @@
 """Ways to divide the rows into folds."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import Array, whole_number
+from cgmt.arrays import Array, Indices
+from cgmt.checks.arguments import whole_number
 from cgmt.checks.errors import ArgumentError
 
-Rows: TypeAlias = NDArray[np.intp]
-# The rows to train on and the rows to score; and some such pairs, as users give them.
-Split: TypeAlias = tuple[Rows, Rows]
-Splits: TypeAlias = Iterable[tuple[Any, Any]]
+# Pairs of rows to train on and rows to score, as users give them.
+ListedSplits: TypeAlias = Iterable[tuple[ArrayLike, ArrayLike]]
+FoldsOption: TypeAlias = int | str | ListedSplits | None
 
 DEFAULT_FOLDS = 5
+
+
+class Split(NamedTuple):
+    train: Indices
+    test: Indices
 
 
 class Folds(Sequence[Split]):
@@ -23,25 +28,26 @@ class Folds(Sequence[Split]):
     They are made when asked for, since there may be as many as rows.
     """
 
-    def __init__(self, fold_of_row: Rows) -> None:
+    def __init__(self, fold_of_row: Indices) -> None:
         self._fold_of_row = fold_of_row
         self._count = int(fold_of_row.max()) + 1
 
     def __len__(self) -> int:
         return self._count
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: int) -> Split:  # type: ignore[override]  # no slices
         is_held_out = self._fold_of_row == range(self._count)[index]
-        return np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+        return Split(train=np.flatnonzero(~is_held_out), test=np.flatnonzero(is_held_out))
 
 
-def splits(folds: int | str | Splits | None, groups: ArrayLike | None, n: int, seed: int) -> Sequence[Split]:
+def splits(folds: FoldsOption, groups: ArrayLike | None, n: int, seed: int) -> Sequence[Split]:
     """Shuffled folds that keep each group whole. "loo" holds out one group at a time."""
     group_of_row = None if groups is None else _group_numbers(groups, n)
     if isinstance(folds, Iterable) and not isinstance(folds, str):
         return _listed(folds, n, group_of_row)
     if group_of_row is not None and folds == "loo":
         return Folds(group_of_row)
+    assert not isinstance(folds, str)
     count = whole_number("folds", DEFAULT_FOLDS if folds is None else folds, 2)
     if group_of_row is not None:
         return _grouped(group_of_row, count, seed)
@@ -52,7 +58,7 @@ def describe(folds: Sequence[Split], groups: ArrayLike | None) -> str:
     return f"{len(folds)}-fold cross-validation" + ("" if groups is None else " by group")
 
 
-def each_alone(rows: Rows, n: int) -> Folds:
+def each_alone(rows: Indices, n: int) -> Folds:
     fold_of_row = np.full(n, -1)
     fold_of_row[rows] = np.arange(len(rows))
     return Folds(fold_of_row)
@@ -64,18 +70,19 @@ def stratified(labels: Array, count: int, seed: int) -> Folds:
     return Folds(np.argsort(order) % count)
 
 
-def _grouped(group_of_row: Rows, count: int, seed: int) -> Folds:
+def _grouped(group_of_row: Indices, count: int, seed: int) -> Folds:
     """Each group goes whole, largest first, to the fold with the fewest rows."""
     sizes = np.bincount(group_of_row)
     order = np.lexsort([_generator(seed).random(len(sizes)), -sizes])
-    filled, fold_of_group = np.zeros(min(count, len(sizes))), np.empty(len(sizes), dtype=np.intp)
+    filled = np.zeros(min(count, len(sizes)))
+    fold_of_group = np.empty(len(sizes), dtype=np.intp)
     for group in order:
         fold_of_group[group] = fold = np.argmin(filled)
         filled[fold] += sizes[group]
     return Folds(fold_of_group[group_of_row])
 
 
-def _group_numbers(groups: ArrayLike, n: int) -> Rows:
+def _group_numbers(groups: ArrayLike, n: int) -> Indices:
     """Labels of any one kind as numbers from 0."""
     labels = np.asarray(groups)
     if labels.shape != (n,):
@@ -91,10 +98,10 @@ def _group_numbers(groups: ArrayLike, n: int) -> Rows:
     return numbers
 
 
-def _listed(splits: Splits, n: int, group_of_row: Rows | None) -> list[Split]:
+def _listed(splits: ListedSplits, n: int, group_of_row: Indices | None) -> list[Split]:
     """The user's own splits, which must keep the groups whole too."""
     try:
-        checked = [(np.arange(n)[train], np.arange(n)[test]) for train, test in splits]
+        checked = [Split(_row_numbers(train, n), _row_numbers(test, n)) for train, test in splits]
     except (IndexError, TypeError, ValueError) as error:
         raise ArgumentError("folds", f"must be a count, loo, or (train, test) pairs of row indices: {error}") from None
     if not any(len(test) for _, test in checked):
@@ -103,6 +110,11 @@ def _listed(splits: Splits, n: int, group_of_row: Rows | None) -> list[Split]:
         if group_of_row is not None and np.isin(group_of_row[test], group_of_row[train]).any():
             raise ArgumentError("groups", "are split by these folds: give a number of folds, or a splitter for groups")
     return checked
+
+
+def _row_numbers(selection: ArrayLike, n: int) -> Indices:
+    """From indices or a mask."""
+    return np.arange(n)[selection]  # type: ignore[index]  # NumPy refuses what is neither
 
 
 def _generator(seed: int) -> np.random.Generator:

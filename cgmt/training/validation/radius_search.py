@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from cgmt.checks.arguments import Array
+from cgmt.arrays import Array
 from cgmt.training.problem import Problem
 
 _STEPS_PER_DECADE = 6
@@ -33,6 +33,8 @@ _FLAT = 5e-4
 _SETTLED = 0.1
 # A risk below this share of the first is rounding error.
 _NO_RISK = 1e-16
+# Risks within this share of each other differ only by the solver's tolerance.
+_TIE = 1e-6
 # Parts that are scored side by side keep their factorisations, and so a copy of X each. Many large ones take turns.
 _SIDE_BY_SIDE_PARTS = 5
 _SIDE_BY_SIDE_BYTES = 1e8
@@ -57,7 +59,7 @@ UNCERTIFIED = Losses(math.nan, math.nan, math.nan)
 Part: TypeAlias = Callable[[Array], Iterator[Losses]]
 
 
-class Limit(Protocol):
+class PathEnd(Protocol):
     """The fit at radius zero, where the path of fits ends."""
 
     @property
@@ -72,7 +74,8 @@ def candidates(problem: Problem, zero: float, by_attack: bool, largest_odds: flo
     """Every radius that the search may try, descending from the zero threshold."""
     if zero == 0:
         return np.zeros(1)  # the coefficients are zero at every radius
-    squares = problem.column_squares[problem.column_squares > 0]
+    squares = problem.design.column_squares
+    squares = squares[squares > 0]
     decades = _MOST_DECADES + (math.log10(squares.max()) - math.log10(squares.min())) / 2
     is_coarse = not by_attack and problem.n >= _PLENTIFUL_ROWS * max(problem.p, 10)
     steps = _COARSE_STEPS_PER_DECADE if is_coarse else _STEPS_PER_DECADE
@@ -87,7 +90,7 @@ def at_each(parts: Sequence[Part], radii: Array) -> Iterator[tuple[float, Losses
 
 
 def search(
-    parts: Sequence[Part], radii: Array, by_attack: bool, limit: Limit, matrix_bytes: int
+    parts: Sequence[Part], radii: Array, by_attack: bool, end: PathEnd, matrix_bytes: int
 ) -> Iterator[tuple[float, Losses]]:
     """The mean losses at as many of the radii as it takes to find the least, plain or under attack."""
     risks: list[float] = []
@@ -97,7 +100,7 @@ def search(
         losses = _means(sums)
         yield eps, losses
         risks.append(losses.attacked if by_attack else losses.plain)
-        if _has_ended(risks, losses.rows, eps, limit):
+        if _has_ended(risks, losses.rows, eps, end):
             return
 
 
@@ -121,23 +124,24 @@ def _one_by_one(parts: Sequence[Part], radii: Array) -> Array:
     return total
 
 
-def _has_ended(risks: Sequence[float], rows: float, eps: float, limit: Limit) -> bool:
+def _has_ended(risks: Sequence[float], rows: float, eps: float, end: PathEnd) -> bool:
     """Whether to stop, given the held-out risks down to the radius `eps`."""
     if len(risks) <= _RISING_STEPS:
         return False
-    least, latest = min(risks), risks[-_RISING_STEPS:]
+    least = min(risks)
+    latest = risks[-_RISING_STEPS:]
     is_rising = min(latest) > least * (1 + max(_CLEAR_RISE, _CLEAR_RISE_IN_ROWS / rows)) and latest[-1] >= latest[0]
     # A signal in the weakest directions appears only at small radii, perhaps beyond a hump.
-    if is_rising and limit.promised_risk >= _PROMISING * least:
+    if is_rising and end.promised_risk >= _PROMISING * least:
         return True
-    # Between columns in very different units the risk is flat too, but the fit is still far from its limit.
+    # Between columns in very different units the risk is flat too, but the fit is still far from the path's end.
     scale = max(least, _NO_RISK * risks[0])
-    return abs(risks[-1] - risks[-2]) <= _FLAT * scale and limit.distance(eps) <= _SETTLED * scale
+    return abs(risks[-1] - risks[-2]) <= _FLAT * scale and end.distance(eps) <= _SETTLED * scale
 
 
 def first_least(risks: Array) -> int:
     """Of radii whose risks tie, the largest."""
-    return int(np.argmax(risks <= risks.min() * (1 + 1e-6)))
+    return int(np.argmax(risks <= risks.min() * (1 + _TIE)))
 
 
 def centre_of_the_best(risks: Array, rows: int) -> int:

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from cgmt.checks.arguments import Array
+from cgmt.arrays import ROUNDING, Array, power_of_two_near, row_blocks
 
 # A column whose deviation is below this share of its size varies only by rounding, as 0.3 beside 0.1 + 0.2 does.
-_CONSTANT = 4 * np.finfo(np.float64).eps
+_CONSTANT = 4 * ROUNDING
 _BLOCK_ENTRIES = 1 << 17
 
 
@@ -46,12 +46,12 @@ def observed_means(X: Array) -> Array:
 def _deviations(X: Array) -> Array:
     largest = np.maximum(X.max(axis=0), -X.min(axis=0))
     largest[largest == 0] = 1
-    # Dividing by a power of two keeps the squares from overflowing, and rounds nothing.
-    unit = np.ldexp(0.5, np.frexp(largest)[1])
+    unit = power_of_two_near(largest)  # keeps the squares from overflowing
     first = X[0] / unit
-    sums, squares = np.zeros((2, X.shape[1]))
-    # Blocks stay in the cache. About the first row, a constant column is exactly zero and no sum cancels much.
-    for block in np.array_split(X, min(X.size // _BLOCK_ENTRIES + 1, len(X))):
+    sums = np.zeros(X.shape[1])
+    squares = np.zeros(X.shape[1])
+    # About the first row, a constant column is exactly zero and no sum cancels much.
+    for block in row_blocks(X, _BLOCK_ENTRIES):
         offsets = block / unit
         offsets -= first
         sums += offsets.sum(axis=0)

@@ -1,7 +1,7 @@
 """cgmt fit"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,6 +9,9 @@ import cgmt
 from cgmt_cli import options, table_options
 from cgmt_cli.grids import NUMBERS, as_grid
 from cgmt_cli.output import note, show
+
+if TYPE_CHECKING:
+    from cgmt.plots import Plot
 
 _COEFFICIENTS_SHOWN = 50
 
@@ -67,10 +70,11 @@ def fit(output: Path | None, plot: Path | None, output_format: str, classify: bo
         note(f"Wrote {path}")
 
 
-def _report(result: Any, output_format: str, settings: dict[str, Any]) -> None:
+def _report(result: "cgmt.TableFit | cgmt.TableClassifier", output_format: str, settings: dict[str, Any]) -> None:
     import numpy as np
 
-    coefficients, summary = result.coefficients(), result.columns()
+    coefficients = result.coefficients()
+    summary = result.columns()
     count = len(coefficients["coef"])
     if output_format != "table":
         show({**coefficients, **{name: column.repeat(count) for name, column in summary.items()}}, output_format)
@@ -97,7 +101,7 @@ def _report(result: Any, output_format: str, settings: dict[str, Any]) -> None:
         note("Floating point cannot prove a smaller gap at a radius so small beside the columns' values.")
 
 
-def _draw(table: Any, result: Any, settings: dict[str, Any]) -> Any:
+def _draw(table: "cgmt.Table", result: "cgmt.TableFit | cgmt.TableClassifier", settings: dict[str, Any]) -> "Plot":
     import numpy as np
 
     from cgmt.plots import coefficient_path

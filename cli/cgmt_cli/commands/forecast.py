@@ -42,7 +42,7 @@ def forecast(plot: Path | None, output_format: str, **given: Any) -> None:
         settings["n"] = default_sizes(len(table.y)).reshape(-1, 1, 1)
     result = cgmt.forecast(table.X, table.y, filled=table.filled, **settings)
     show(result.columns(), output_format, result.figures)
-    errors = [abs(row["sr_error"]) for row in result.rows() if row.get("sr_error") is not None]
+    errors = [abs(error) for row in result.rows() if isinstance(error := row.get("sr_error"), float)]
     if errors:
         worst = f"by at most {max(errors):.1%}" if max(errors) < 10 else "more than tenfold"
         note(f"Checked by training on subsamples: the forecast of SR is off {worst}.")

@@ -33,7 +33,7 @@ def plan(output_format: str, **given: Any) -> None:
     import numpy as np
 
     from cgmt.checks.arguments import check_size
-    from cgmt.output.formats import stack
+    from cgmt.output.columns import stack
 
     settings = options.settings(given, keep_p=True)
     axes = [name for name, value in settings.items() if isinstance(value, np.ndarray)]
@@ -55,7 +55,7 @@ def plan(output_format: str, **given: Any) -> None:
         raise ConvergenceError("; ".join(failures))
 
 
-def _describe(plan: Any) -> str:
+def _describe(plan: "cgmt.Plan") -> str:
     import numpy as np
 
     from cgmt.output.formats import format_table

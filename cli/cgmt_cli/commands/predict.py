@@ -33,9 +33,8 @@ def predict(saddle: bool, output_format: str, **given: Any) -> None:
     """
     settings = options.settings(given)
     estimator = settings.pop("estimator", "adversarial")
-    is_isotropic = "model" not in settings and "linf" not in (given["attack"], given["test_attack"])
-    special = saddle or given["method"] or given["digits"] is not None
-    if special and not (is_isotropic and estimator == "adversarial"):
+    is_special = saddle or given["method"] or given["digits"] is not None
+    if is_special and not (estimator == "adversarial" and _has_one_root(settings)):
         raise click.UsageError("--saddle, --method and --digits are for l2 adversarial training on isotropic features")
     prediction = (
         cgmt.predict(**settings) if estimator == "adversarial" else cgmt.predict_baseline(estimator, **settings)
@@ -46,3 +45,9 @@ def predict(saddle: bool, output_format: str, **given: Any) -> None:
         solver = {name: settings[name] for name in ("method", "digits") if name in settings}
         columns.update(cgmt.saddle(**point, **solver).columns())
     show(columns, output_format)
+
+
+def _has_one_root(settings: dict[str, Any]) -> bool:
+    from cgmt.model.scenario import scenario_of
+
+    return scenario_of(settings.get("attack", "l2"), settings.get("test_attack"), settings.get("model")).has_one_root

@@ -1,13 +1,16 @@
 """cgmt simulate and cgmt compare, which take the same options."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import cgmt
 from cgmt_cli import options
 from cgmt_cli.output import note, progress_bar, show
+
+if TYPE_CHECKING:
+    from cgmt.output.columns import Row
 
 _OPTIONS = options.group(
     options.numbers("--delta", "Samples per feature, n/p."),
@@ -58,20 +61,18 @@ def compare(output_format: str, **given: Any) -> None:
         note(f"{len(undecided):,} settings are undecided in all; see the columns p_needed and trials_needed.")
 
 
-def _advice(row: dict[str, Any]) -> str:
+def _advice(row: "Row") -> str:
     setting = ", ".join(f"{name} = {row[name]:g}" for name in ("delta", "eps", "penalty", "p") if name in row)
     remedies = [f"--{name} {row[f'{name}_needed']}" for name in ("p", "trials") if row.get(f"{name}_needed")]
     return f"Undecided at {setting}: this run could miss a 10% error. Try {' or '.join(remedies) or 'a larger --p'}."
 
 
-def _run(study: Callable[..., Any], given: dict[str, Any], output_format: str) -> Any:
+def _run(study: Callable[..., "cgmt.Simulation"], given: dict[str, Any], output_format: str) -> "cgmt.Simulation":
     settings = options.settings(given, keep_p=True)
-    from cgmt.simulation.simulate import TrialError
-
     try:
         with progress_bar() as progress:
             result = study(**settings, progress=progress)
-    except TrialError as error:
+    except cgmt.TrialError as error:
         show(error.result.columns(), output_format, error.result.figures)
         raise
     show(result.columns(), output_format, result.figures)

@@ -1,165 +1,138 @@
-"""The robust solver: Mehrotra's primal-dual interior-point method.
+"""Mehrotra's predictor-corrector iteration, for any two `parts`."""
 
-It joins a loss (the rows) to a norm (the cone). Each reduces itself to a diagonal and a vector, so
-a step costs one weighted Gram matrix of the smaller side, whatever the conditioning of the data.
-"""
-
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.checks.arguments import Array
-from cgmt.training.linalg import Cholesky, gram, weighted_factor
-from cgmt.training.problem import Problem
-from cgmt.training.solvers.active_set import Guess
-from cgmt.training.solvers.interior_point.cones import L1Cone, L2Cone
-
-Cone: TypeAlias = L1Cone | L2Cone
-# `SquaredRows` shows the interface.
-Rows: TypeAlias = Any
+from cgmt.arrays import Array
+from cgmt.training.design import DenseDesign
+from cgmt.training.solvers.interior_point.newton_system import Change, NewtonSystem, RightSide
+from cgmt.training.solvers.interior_point.parts import Cone, RowPoint, Rows, Step
+from cgmt.training.solvers.loop import Guess
 
 _MAX_STEPS = 100
+# Complementarity below this share of the loss is rounding error.
+_EXHAUSTED = 1e-16
+# No step aims at less than this share of the present complementarity.
+_BOLDEST_AIM = 1e-4
+# A step goes this share of the way to the boundary. One that is shorter than the least makes no progress.
+_TO_BOUNDARY = 0.99
+_LEAST_STRIDE = 1e-8
 
 
 class Iterate(NamedTuple):
-    """The estimated gap, the coefficients as they are, and a guess at the optimum with its exact zeros."""
+    estimated_gap: float
+    coef: Array  # as they are
+    guess: Guess  # at the optimum, with its exact zeros
+    cone_slope: Array
 
-    gap: float
-    coef: Array
-    guess: Guess
+
+class _Linearisation(NamedTuple):
+    rows: RowPoint
+    complementarity: float
+    system: NewtonSystem
+    missing_correlation: Array  # g − Aᵀu
+    missing_penalty: float  # εΣw − λ
 
 
-def approach(
-    problem: Problem,
-    eps: float,
-    loss: Callable[[Array, int], Rows],
-    careful: bool,
-    least_gap: float = 0.0,
-    other_cone: tuple[int, Callable[[float, float], Cone]] | None = None,
-) -> Iterator[Iterate]:
-    """Yield each iterate, for as long as the method makes progress.
+class _Direction(NamedTuple):
+    change: Change
+    rows: Step
+    cone: Step
+    reach: float
 
-    It never aims below `least_gap`. `other_cone` replaces the attack's own, with its degree and its constructor.
-    """
-    A, p = problem.design, problem.p
-    # One second-order cone would count as one pair among 2n. A heavier weight keeps it off its surface.
-    weight = max(problem.n // 4, 1)
-    own = (2 * p, partial(L1Cone, p)) if problem.attack == "linf" else (weight, partial(L2Cone, p, degree=weight))
-    degree, make_cone = other_cone or own
-    rows = loss(problem.y, degree)
-    cone: Cone = make_cone(rows.start_shift / eps, eps * rows.point()[1])
-    # θ is carried on its own. As the difference of the ℓ1 cone's parts, a small entry would lose its digits.
-    coef, offset = np.zeros(p), np.zeros(int(problem.intercept))
 
-    for _ in range(_MAX_STEPS):
-        bound, slope = cone.point()
-        rows.linearise(A @ np.append(coef, offset), eps * bound)
-        dual, total, value = rows.point()
+class CentralPath:
+    """It never aims below a relative gap of `least_gap`."""
+
+    def __init__(self, design: DenseDesign, eps: float, rows: Rows, cone: Cone, by_qr: bool, least_gap: float) -> None:
+        self._design = design
+        self._eps = eps
+        self._rows = rows
+        self._cone = cone
+        self._by_qr = by_qr
+        self._least_gap = least_gap
+        cone.start(bound=rows.start_shift / eps, penalty=eps * rows.point().total_weight)
+        # θ is carried on its own. As the difference of the ℓ1 cone's parts, a small entry would lose its digits.
+        self._coef = design.padded(np.zeros(design.p))
+
+    def iterates(self) -> Iterator[Iterate]:
+        """For as long as the method makes progress."""
+        for _ in range(_MAX_STEPS):
+            here = self._linearise()
+            if here is None:
+                return
+            trial = self._direction(here, product=0.0, trial=None)
+            yield self._iterate(here, trial)
+            direction = self._corrected(here, trial)
+            stride = min(1.0, _TO_BOUNDARY * direction.reach)
+            if not stride > _LEAST_STRIDE:
+                return
+            self._advance(direction, stride)
+
+    def _linearise(self) -> _Linearisation | None:
+        """None if the method has broken down, or can go no further."""
+        rows = self._rows
+        cone = self._cone
+        rows.linearise(self._design.times(self._coef), self._eps * cone.bound())
         cone.linearise()
-        duality = float(np.vdot(rows.primal, rows.dual) + np.vdot(cone.primal, cone.dual))
-        if not np.isfinite(duality + cone.softness + rows.compliance.sum()) or duality < 1e-16 * value:
-            return
-        newton = _newton_solver(problem, eps, rows, cone, careful)
-        column_residual = np.append(slope, 0 * offset) - dual @ A
-        penalty_residual = eps * total - cone.penalty
-
-        level = 0.0
-        row_trial: Any = None
-        cone_trial: Any = None
-        for is_trial in (True, False):
-            row_offset, total_offset = rows.aim(level, row_trial)
-            slope_offset, bound_offset = cone.aim(level, cone_trial)
-            column_offset = column_residual + np.append(slope_offset, 0 * offset)
-            d_dual, d_coef, d_shift, d_penalty = newton(
-                row_offset, column_offset, bound_offset, penalty_residual + eps * total_offset
-            )
-            row_trial, cone_trial = rows.step(d_dual, d_shift), cone.step(d_coef[:p], d_penalty)
-            reach = min(rows.reach(row_trial), cone.reach(cone_trial))
-            if is_trial:
-                guess = Guess(np.append(cone.rounded(coef, cone_trial), offset), dual, rows.residual_signs(row_trial))
-                yield Iterate(duality / value, np.append(coef, offset), guess)
-                aim = max((1 - min(reach, 1)) ** 3, 1e-4) * duality
-                # A smooth loss leaves residuals that a bold aim can outrun. With care, it waits for them.
-                unsettled = abs(bound * penalty_residual) + abs(coef @ column_residual[:p])
-                floor = max(least_gap * value, min(unsettled, 2 * duality) if careful and not rows.degree else 0)
-                level = max(aim, floor) / (rows.degree + cone.degree)
-                if aim < floor:
-                    row_trial = cone_trial = None  # that step is not taken, so its second-order term is no guide
-        stride = min(1.0, 0.99 * reach)
-        if not stride > 1e-8:
-            return
-        for side, change in ((rows, row_trial), (cone, cone_trial)):
-            side.primal, side.dual = side.primal + stride * change[0], side.dual + stride * change[1]
-        coef = coef + stride * d_coef[:p]
-        offset, cone.penalty = offset + stride * d_coef[p:], cone.penalty + stride * d_penalty
-
-
-def _newton_solver(
-    problem: Problem, eps: float, rows: Rows, cone: Cone, careful: bool
-) -> Callable[[Array, Array, float, float], tuple[Array, Array, float, float]]:
-    """Factor the Newton system. The solver takes its four right sides and gives Δu, Δθ, εΔt and Δλ."""
-    A, D, signs = problem.design, rows.compliance, rows.signs
-    C, direction = (np.append(values, 0) if problem.intercept else values for values in cone.hessian())
-    solve = _saddle_solver(problem, D, C, careful)
-    by_shift, by_pull = solve(signs, 0 * direction), solve(0 * D, direction)
-    (sign_shift, along_shift), (sign_pull, along_pull) = (
-        (signs @ dual, direction @ coef) for dual, coef in (by_shift, by_pull)
-    )
-    # The coupling through t leaves three scalars: εΔt, Δλ − κm, and Δλ.
-    border: Any = [
-        [1 - eps * along_shift, -eps * along_pull, eps * cone.softness],
-        [cone.kappa * along_shift, 1 + cone.kappa * along_pull, -1],
-        [-eps * (sign_shift + rows.stiffness), -eps * sign_pull, 1],
-    ]
-
-    def once(row: Array, column: Array, bound: float, penalty: float) -> tuple[Array, Array, Array]:
-        dual, coef = solve(row, column)
-        along = direction @ coef
-        right: Any = [eps * (along + bound), -cone.kappa * along, penalty + eps * (signs @ dual)]
-        shift, pull, _ = scalars = np.linalg.solve(border, right)
-        return (
-            dual + shift * by_shift[0] + pull * by_pull[0],
-            coef + shift * by_shift[1] + pull * by_pull[1],
-            scalars,
+        point = rows.point()
+        complementarity = rows.complementarity() + cone.complementarity()
+        is_finite = np.isfinite(complementarity + cone.softness + rows.compliance.sum())
+        if not is_finite or complementarity < _EXHAUSTED * point.total_loss:
+            return None
+        return _Linearisation(
+            rows=point,
+            complementarity=complementarity,
+            system=NewtonSystem(self._design, self._eps, rows, cone, self._by_qr),
+            missing_correlation=self._design.padded(cone.slope()) - point.dual @ self._design.matrix,
+            missing_penalty=self._eps * point.total_weight - cone.penalty,
         )
 
-    def refined(row: Array, column: Array, bound: float, penalty: float) -> tuple[Array, Array, float, float]:
-        dual, coef, (shift, _, weight) = once(row, column, bound, penalty)
-        along = direction @ coef
-        more_dual, more_coef, (more_shift, _, more_weight) = once(
-            row - D * dual - A @ coef + signs * shift,
-            column - dual @ A + (C * coef if C.ndim == 1 else C @ coef) + direction * (weight - cone.kappa * along),
-            bound + along - cone.softness * weight - shift / eps,
-            penalty + eps * (signs @ dual + rows.stiffness * shift) - weight,
+    def _direction(self, here: _Linearisation, product: float, trial: _Direction | None) -> _Direction:
+        """Newton's step towards the point of the path at which every pair has this product."""
+        row_offsets = self._rows.aim(product, trial.rows if trial else None)
+        cone_offsets = self._cone.aim(product, trial.cone if trial else None)
+        right = RightSide(
+            rows=row_offsets.vector,
+            columns=here.missing_correlation + self._design.padded(cone_offsets.vector),
+            bound=cone_offsets.scalar,
+            penalty=here.missing_penalty + self._eps * row_offsets.scalar,
         )
-        return dual + more_dual, coef + more_coef, shift + more_shift, weight + more_weight
+        change = here.system.solve(right)
+        row_step = self._rows.step(change.dual, change.shift)
+        cone_step = self._cone.step(change.coef[: self._design.p], change.penalty)
+        return _Direction(
+            change, row_step, cone_step, reach=min(self._rows.reach(row_step), self._cone.reach(cone_step))
+        )
 
-    return refined
+    def _corrected(self, here: _Linearisation, trial: _Direction) -> _Direction:
+        """The further the trial step, which aims at the optimum, could go, the bolder the aim."""
+        aim = max((1 - min(trial.reach, 1)) ** 3, _BOLDEST_AIM) * here.complementarity
+        floor = self._least_gap * here.rows.total_loss
+        if self._by_qr and not self._rows.degree:
+            # A smooth loss leaves errors in the optimality conditions that a bold aim can outrun. The retry waits.
+            floor = max(floor, min(self._unsettled(here), 2 * here.complementarity))
+        product = max(aim, floor) / (self._rows.degree + self._cone.degree)
+        # Held at the floor, the step is nothing like the trial, whose second-order term is then no guide.
+        return self._direction(here, product, None if aim < floor else trial)
 
+    def _unsettled(self, here: _Linearisation) -> float:
+        """How much of the objective those errors could account for."""
+        p = self._design.p
+        return float(
+            abs(self._cone.bound() * here.missing_penalty) + abs(self._coef[:p] @ here.missing_correlation[:p])
+        )
 
-def _saddle_solver(
-    problem: Problem, D: Array, C: Array, careful: bool
-) -> Callable[[Array, Array], tuple[Array, Array]]:
-    """Solve  D·u + Aθ = a,  Aᵀu − C·θ = b  through the smaller of the two Gram matrices."""
-    A = problem.design
-    if problem.n >= problem.p or C.ndim == 2:
-        factor = weighted_factor(A, 1 / D, C, careful) if C.ndim == 1 else Cholesky(gram(A, 1 / D) + C)
+    def _iterate(self, here: _Linearisation, trial: _Direction) -> Iterate:
+        p = self._design.p
+        rounded = np.append(self._cone.rounded(self._coef[:p], trial.cone), self._coef[p:])
+        guess = Guess(rounded, here.rows.dual, self._rows.residual_signs(trial.rows))
+        return Iterate(here.complementarity / here.rows.total_loss, self._coef, guess, self._cone.own_slope())
 
-        def by_columns(a: Array, b: Array) -> tuple[Array, Array]:
-            coef = factor.solve((a / D) @ A - b)
-            return (a - A @ coef) / D, coef
-
-        return by_columns
-
-    # The intercept has no curvature. It gets a little less than any column, and refinement undoes that.
-    loosest = (problem.column_squares / C[: problem.p]).max() / problem.n
-    freedom = np.append(1 / C[: problem.p], np.full(int(problem.intercept), 1e3 * max(loosest, min(D.max(), 4))))
-    factor = weighted_factor(A.T, freedom, D, careful)
-
-    def by_rows(a: Array, b: Array) -> tuple[Array, Array]:
-        dual = factor.solve(a + A @ (freedom * b))
-        return dual, freedom * (dual @ A - b)
-
-    return by_rows
+    def _advance(self, direction: _Direction, stride: float) -> None:
+        self._rows.advance(direction.rows, stride)
+        self._cone.advance(direction.cone, stride)
+        self._cone.penalty += stride * direction.change.penalty
+        self._coef = self._coef + stride * direction.change.coef

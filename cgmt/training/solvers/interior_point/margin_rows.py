@@ -1,48 +1,68 @@
-"""The logistic loss of the attacked margins m = y·f − εt in the interior-point method; see `SquaredRows`.
+"""A smooth loss of labels in the interior-point method.
 
-It is smooth, so it has no complementary pairs. Its multipliers are u = yπ, with π = 1/(1 + eᵐ).
+It has no complementary pairs. The weights w = L′(t − y·f) follow from the scores, and the dual is u = y·w. So it has no
+variables of its own to move, and its step only records the change that it expects of the weights.
 """
 
 import numpy as np
-from scipy.special import expit
 
-from cgmt.checks.arguments import Array
+from cgmt.arrays import Array
+from cgmt.model.losses import Loss
+from cgmt.training.solvers.interior_point.parts import Offsets, RowPoint, Rows, Step
+
+# Rows far from the boundary have no curvature to speak of. They get this share of the largest weight.
+_LEAST_CURVATURE = 1e-14
+# The first stride tried is a little over 1, so that a full step is left once the method has backed off from it.
+_LONGEST_STRIDE = 1.02
+_LEAST_STRIDE = 1e-9
+# The quadratic model is trusted while the loss bends by at most this multiple of it, but for this share in rounding.
+_TRUSTED_BEND = 1.5
+_LOSS_ROUNDING = 1e-13
 
 
-class LogisticRows:
+class MarginRows(Rows):
     degree = 0
     stiffness = 0.0
     start_shift = 1.0
 
-    def __init__(self, y: Array, cone_degree: int) -> None:
+    def __init__(self, loss: Loss, y: Array, cone_degree: int) -> None:
+        self._loss = loss
         self.signs = y
-        self.primal = self.dual = np.zeros(len(y))
+        self.primal = self.dual = np.zeros(0)
         self.linearise(np.zeros(len(y)), self.start_shift)
 
-    def point(self) -> tuple[Array, float, float]:
-        return self.signs * self._weights, float(self._weights.sum()), float(np.logaddexp(0, -self._margins).sum())
+    def point(self) -> RowPoint:
+        return RowPoint(self.signs * self._weights, float(self._weights.sum()), float(self._losses.sum()))
 
-    def linearise(self, fitted: Array, shift: float) -> None:
-        self._margins = self.signs * fitted - shift
-        self._weights = expit(-self._margins)
-        self.compliance = 1 / np.maximum(self._weights * expit(self._margins), 1e-14 * self._weights.max())
+    def linearise(self, scores: Array, shift: float) -> None:
+        self._shortfall = self._loss.shortfall(self.signs, scores, shift)
+        self._losses = self._loss.value(self._shortfall)
+        self._weights = self._loss.slope(self._shortfall)
+        self.compliance = 1 / np.maximum(self._loss.curvature(self._shortfall), _LEAST_CURVATURE * self._weights.max())
 
-    def aim(self, level: float, trial: tuple[Array, Array] | None) -> tuple[Array, float]:
-        return self.primal, 0.0
+    def aim(self, product: float, trial: Step | None) -> Offsets:
+        return Offsets(np.zeros_like(self.signs), 0.0)
 
-    def step(self, dual: Array, shift: float) -> tuple[Array, Array]:
-        self._change = self.signs * dual
-        return self.primal, self.dual
+    def step(self, dual_change: Array, shift_change: float) -> Step:
+        """The changes of the shortfalls and of the weights."""
+        weight_change = self.signs * dual_change
+        return Step(primal=self.compliance * weight_change, dual=weight_change)
 
-    def reach(self, change: tuple[Array, Array]) -> float:
+    def reach(self, step: Step) -> float:
         """How far the quadratic model of the loss can be trusted."""
-        stride, fall, losses = 1.02, self.compliance * self._change, np.logaddexp(0, -self._margins)
-        while stride > 1e-9:
-            rise = np.logaddexp(0, stride * fall - self._margins) - losses - stride * fall * self._weights
-            if rise.sum() <= 0.75 * stride**2 * (fall @ self._change) + 1e-13 * losses.sum():
+        shortfall_change, weight_change = step
+        stride = _LONGEST_STRIDE
+        while stride > _LEAST_STRIDE:
+            moved = stride * shortfall_change
+            bend = self._loss.value(moved + self._shortfall) - self._losses - moved * self._weights
+            modelled_bend = stride**2 * (shortfall_change @ weight_change) / 2
+            if bend.sum() <= _TRUSTED_BEND * modelled_bend + _LOSS_ROUNDING * self._losses.sum():
                 break
             stride /= 2
         return stride
 
-    def residual_signs(self, trial: tuple[Array, Array]) -> Array:
+    def advance(self, step: Step, stride: float) -> None:
+        """There is nothing to move."""
+
+    def residual_signs(self, trial: Step) -> Array:
         return self.signs

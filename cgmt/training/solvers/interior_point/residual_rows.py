@@ -1,57 +1,67 @@
-"""The squared adversarial loss in the interior-point method.
+"""A regression loss L in the interior-point method.
 
-The residual is r⁺ − r⁻ and the attacked residual is s = r⁺ + r⁻ + εt; the slacks s − u and s + u
-pair with r⁺ and r⁻. Linearised, with f the fitted values, the rows reduce to
-
-    D·Δu + Δf − σ·εΔt = row_offset,      ΔΣs = σᵀΔu + stiffness·εΔt + total_offset.
+The residual is r⁺ − r⁻, the shortfall is s = r⁺ + r⁻ + t, and the weight is w = L′(s). The two parts of the residual
+pair with the slacks w − u and w + u.
 """
 
 import numpy as np
 
-from cgmt.checks.arguments import Array
-from cgmt.training.solvers.interior_point.cones import longest_step
+from cgmt.arrays import Array
+from cgmt.model.losses import Loss
+from cgmt.training.solvers.interior_point.parts import Offsets, RowPoint, Rows, Step
 
 
-class SquaredRows:
-    def __init__(self, y: Array, cone_degree: int) -> None:
-        """Start at θ = 0 and u = 0, feasible and close to the central path."""
-        self.y, self.degree = y, 2 * len(y)
+class ResidualRows(Rows):
+    def __init__(self, loss: Loss, y: Array, cone_degree: int) -> None:
+        """At θ = 0 and u = 0, feasible and close to the central path."""
+        self._loss = loss
+        self._y = y
+        self.degree = 2 * len(y)
         self.primal = np.maximum([y, -y], 0) + np.sqrt(np.mean(y**2))
         self.start_shift = float(self.primal.mean()) * cone_degree / len(y)
-        self.dual = np.tile(self.primal.sum(axis=0) + self.start_shift, (2, 1))
+        self._shortfall = self.primal.sum(axis=0) + self.start_shift
+        self.dual = np.tile(loss.slope(self._shortfall), (2, 1))
 
-    def point(self) -> tuple[Array, float, float]:
-        """u, Σs and the objective."""
-        attacked = self.dual.mean(axis=0)
-        return (self.dual[1] - self.dual[0]) / 2, float(attacked.sum()), float(attacked @ attacked) / 2
+    def point(self) -> RowPoint:
+        return RowPoint(
+            dual=(self.dual[1] - self.dual[0]) / 2,
+            total_weight=float(self.dual.mean(axis=0).sum()),
+            total_loss=len(self._y) * self._loss.mean(self._shortfall),
+        )
 
-    def linearise(self, fitted: Array, shift: float) -> None:
+    def linearise(self, scores: Array, shift: float) -> None:
+        self._shortfall = self.primal.sum(axis=0) + shift
+        self._unfitted = self._y - scores - self.primal[0] + self.primal[1]
+        self._missing_weight = self._loss.slope(self._shortfall) - self.dual.mean(axis=0)
+
         plus, minus = self.primal / self.dual
-        self._exactness = 1 / (1 + plus + minus)
-        self.compliance = (plus + minus + 4 * plus * minus) * self._exactness
-        self.signs = (plus - minus) * self._exactness
-        self.stiffness = float(self._exactness.sum())
-        self._unfitted = self.y - fitted - self.primal[0] + self.primal[1]
-        self._unattacked = self.primal.sum(axis=0) + shift - self.dual.mean(axis=0)
+        self._give = plus + minus  # how far r⁺ + r⁻ falls as w rises,
+        self._lean = plus - minus  # and how far it rises with u
+        self._curvature = self._loss.curvature(self._shortfall)
+        self._damping = 1 / (1 + self._curvature * plus + self._curvature * minus)
+        self._stiffnesses = self._curvature * self._damping
+        self.compliance = (self._give + 4 * self._curvature * plus * minus) * self._damping
+        self.signs = self._lean * self._stiffnesses
+        self.stiffness = float(self._stiffnesses.sum())
 
-    def aim(self, level: float, trial: tuple[Array, Array] | None) -> tuple[Array, float]:
-        plus, minus = (level - (trial[0] * trial[1] if trial else 0)) / self.dual - self.primal
-        self._both = self._unattacked + plus + minus
-        self._offset = plus - minus - self.signs * self._both
-        return self._unfitted - self._offset, float(self._both @ self._exactness)
+    def aim(self, product: float, trial: Step | None) -> Offsets:
+        plus, minus = self._primal_offsets(product, trial)
+        self._size_offsets = plus + minus
+        self._weight_offsets = (self._missing_weight + self._curvature * self._size_offsets) * self._damping
+        self._residual_offsets = plus - minus - self._lean * self._weight_offsets
+        return Offsets(self._unfitted - self._residual_offsets, float(self._weight_offsets.sum()))
 
-    def step(self, dual: Array, shift: float) -> tuple[Array, Array]:
-        """The primal and dual changes that go with Δu and εΔt."""
-        attacked = (self._both + shift) * self._exactness + self.signs * dual
-        residual = self._offset + self.compliance * dual - self.signs * shift
-        size = attacked - shift - self._unattacked
-        return np.stack([size + residual, size - residual]) / 2, np.stack([attacked - dual, attacked + dual])
+    def step(self, dual_change: Array, shift_change: float) -> Step:
+        weight_change = self._weight_offsets + self._stiffnesses * shift_change + self.signs * dual_change
+        residual_change = self._residual_offsets + self.compliance * dual_change - self.signs * shift_change
+        # This is offsets + lean·Δu − give·Δw, with Δw written out, since those terms would cancel.
+        pushed = self._size_offsets + self._lean * dual_change
+        size_change = (pushed - self._give * (self._missing_weight + self._curvature * shift_change)) * self._damping
+        return Step(
+            primal=np.stack([size_change + residual_change, size_change - residual_change]) / 2,
+            dual=np.stack([weight_change - dual_change, weight_change + dual_change]),
+        )
 
-    def reach(self, change: tuple[Array, Array]) -> float:
-        return min(longest_step(self.primal, change[0]), longest_step(self.dual, change[1]))
-
-    def residual_signs(self, trial: tuple[Array, Array]) -> Array:
-        """The signs at the optimum: a part of the residual survives the trial step, or it does not."""
-        plus, minus = trial[0] > -self.primal / 2
-        signs: Array = np.sign(self.primal[0] - self.primal[1]) * (plus | minus)
+    def residual_signs(self, trial: Step) -> Array:
+        signs: Array = np.sign(self.primal[0] - self.primal[1]) * self._survives(trial).any(axis=0)
         return signs

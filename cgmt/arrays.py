@@ -1,0 +1,67 @@
+"""The array types that every room speaks in, and a few operations on them."""
+
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.intp]
+Batch: TypeAlias = "slice[int, int, None]"
+
+# One value for one setting, and an array for a grid of them. With `digits`, Decimals stand in for the floats.
+Numbers: TypeAlias = float | Array
+Counts: TypeAlias = int | Indices
+Words: TypeAlias = str | NDArray[np.object_]
+
+# A formula over `Real` is checked once for floats and once for arrays. mpmath's numbers go wherever floats do.
+Real = TypeVar("Real", float, Array)
+# Named arrays with an entry for each setting, along their first axis.
+Record = TypeVar("Record", bound=NamedTuple)
+
+ROUNDING = float(np.finfo(np.float64).eps)
+
+
+def length(vector: Array) -> Array:
+    """The Euclidean norm along the last axis, without the temporary array that `np.linalg.norm` makes."""
+    norm: Array = np.sqrt(np.vecdot(vector, vector))
+    return norm
+
+
+def soft_threshold(values: Array, threshold: Numbers) -> Array:
+    """Move each value towards zero by the threshold, and no further than zero."""
+    return values - np.minimum(np.maximum(values, -threshold), threshold)
+
+
+def power_of_two_near(sizes: Numbers) -> Array:
+    """A unit within a factor of 2 of each size. Dividing by it rounds nothing."""
+    unit: Array = np.ldexp(0.5, np.frexp(sizes)[1])
+    return unit
+
+
+def row_blocks(matrix: Array, entries: int) -> list[Array]:
+    """The rows in blocks of about so many entries, whose temporaries stay in the processor's cache."""
+    return np.array_split(matrix, min(matrix.size // entries + 1, len(matrix)))
+
+
+def take(record: Record, settings: "Flags | Indices | Batch") -> Record:
+    """The same record for some of its settings."""
+    return record._make([field[settings] for field in record])
+
+
+def put(record: Record, settings: Flags | Indices, values: Record) -> None:
+    """Overwrite some settings of a record, as `take` would read them."""
+    for field, new in zip(record, values, strict=True):
+        field[settings] = new
+
+
+def joined(records: list[Record]) -> Record:
+    """One record with the settings of all."""
+    return records[0]._make(map(np.concatenate, zip(*records, strict=True)))
+
+
+def batches(count: int, size: int) -> list[Batch]:
+    """Consecutive slices of at least one setting. No settings make one empty batch."""
+    size = max(size, 1)
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]

@@ -1,0 +1,34 @@
+"""The squared loss, L(s) = s²/2."""
+
+import numpy as np
+
+from cgmt.arrays import Array, Numbers, length, soft_threshold
+from cgmt.model.losses.base import RegressionLoss
+
+
+class SquaredLoss(RegressionLoss):
+    is_quadratic = True
+
+    def value(self, shortfall: Array) -> Array:
+        return shortfall**2 / 2
+
+    def slope(self, shortfall: Array) -> Array:
+        return shortfall
+
+    def curvature(self, shortfall: Array) -> Array:
+        return np.ones_like(shortfall)
+
+    def conjugate(self, weight: Array) -> Array:
+        return weight**2 / 2
+
+    # The rest are closed forms of what `RegressionLoss` computes for any loss.
+
+    def mean(self, shortfall: Array) -> float:
+        return float(shortfall @ shortfall) / (2 * len(shortfall))
+
+    def prox(self, point: Array, step: Numbers, shift: Numbers) -> Array:
+        return soft_threshold(point, step * shift) / (1 + step)
+
+    def lower_bound(self, alignment: float, weights: Array) -> float:
+        """At the best multiple of the dual."""
+        return (alignment / float(length(weights))) ** 2 / (2 * len(weights))

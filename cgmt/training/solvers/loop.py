@@ -1,0 +1,80 @@
+"""The one loop through which every solver's candidates reach the certificate.
+
+A solver may be any heuristic, and may fail, because only the certificate decides what is accepted.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from cgmt.arrays import Array
+from cgmt.training.certificates import Candidate, Certificate, Solution
+
+
+class Guess(NamedTuple):
+    """A point to start from. `signs` are those of the residuals, and 0 for a row that is fitted exactly."""
+
+    coef: Array
+    dual: Array
+    signs: Array
+
+
+class Neighbour(NamedTuple):
+    """The solution at a larger radius."""
+
+    eps: float
+    solution: Solution
+
+
+@dataclass
+class Search:
+    """The work at one radius. A solver that gives up may leave a `guess` here for the later ones."""
+
+    certificate: Certificate
+    eps: float
+    neighbour: Neighbour | None = None
+    guess: Guess | None = None
+    best: Solution | None = None
+
+    def offer(self, candidate: Candidate, solver: str) -> None:
+        assert candidate.eps == self.eps
+        solution = self.certificate.check(candidate)
+        tol = self.certificate.tol
+        if self.best is None or solution.rank(tol) < self.best.rank(tol):
+            self.best = solution._replace(solver=solver)
+
+    @property
+    def is_solved(self) -> bool:
+        return self.best is not None and self.best.meets(self.certificate.tol)
+
+
+class Solver(Protocol):
+    """It is made for one problem, and then asked for one radius after another, in descending order.
+
+    So it can keep what the radii share. Making it should cost nothing, since it may never be asked.
+    """
+
+    @property
+    def name(self) -> str:
+        """What a fit that it found reports as its `solver`."""
+
+    def suits(self, eps: float) -> bool:
+        """Whether it can take the problem at this radius, and is worth a try."""
+
+    def candidates(self, search: Search) -> Iterator[Candidate]:
+        """The loop asks for another only if the last was not accepted."""
+
+
+def solve(search: Search, solvers: Sequence[Solver]) -> Solution | None:
+    """The first candidate that the certificate accepts, or else the best one, or None if no solver had any."""
+    with np.errstate(all="ignore"):  # a solver that breaks down fails its certificate
+        for solver in solvers:
+            if not solver.suits(search.eps):
+                continue
+            for candidate in solver.candidates(search):
+                search.offer(candidate, solver.name)
+                if search.is_solved:
+                    return search.best
+    return search.best

@@ -1,0 +1,71 @@
+"""Leave-one-out as parts for a search: the formula for most rows, and a refit for each row that it cannot speak for."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from cgmt.arrays import Array, Indices
+from cgmt.training.train import Fit
+from cgmt.training.validation.folds import each_alone
+from cgmt.training.validation.leave_one_out import LeaveOneOut
+from cgmt.training.validation.leverage import doubtful_rows, rows_to_refit
+from cgmt.training.validation.radius_search import UNCERTIFIED, Losses, Part
+from cgmt.training.validation.squared_errors import RegressionValidation, squared_errors, training_residuals
+
+
+class TooManyRefitsError(Exception):
+    """Leave-one-out would have to refit more rows than it was allowed."""
+
+
+class Scheme(NamedTuple):
+    parts: list[Part]
+    method: str  # its name, for a report
+
+
+def leave_one_out(validation: RegressionValidation, most_refits: int) -> Scheme:
+    """The parts too may raise `TooManyRefitsError`, at any radius."""
+    problem = validation.data.prepared.problem
+    risky = rows_to_refit(problem, validation.data.is_rescaled)
+    if len(risky) > most_refits:
+        raise TooManyRefitsError
+    refits = validation.refits(each_alone(risky, problem.n))
+    if len(risky) == problem.n:
+        return Scheme(refits, "leave-one-out")
+    return Scheme([partial(_by_formula, validation, risky, most_refits), *refits], "approximate leave-one-out")
+
+
+def _by_formula(validation: RegressionValidation, risky: Indices, most_refits: int, radii: Array) -> Iterator[Losses]:
+    """All rows but the `risky` ones, which have parts of their own."""
+    prepared = validation.data.prepared
+    formula = LeaveOneOut(prepared.problem)
+    for fit in validation.fits(prepared, radii):
+        if fit is None:
+            yield UNCERTIFIED
+            continue
+        validation.full_fits[fit.eps] = fit
+        held_out, doubtful = _formula_at(validation, formula, fit, risky)
+        if len(doubtful) > most_refits:
+            raise TooManyRefitsError
+        refits = validation.refits(each_alone(doubtful, prepared.problem.n))
+        sums = [next(part(np.array([fit.eps]))) for part in refits]
+        trusted = np.delete(held_out, np.append(risky, doubtful))
+        sums.append(squared_errors(trusted, validation.test_shift(fit.eps, fit.coef)))
+        yield Losses(*np.sum(sums, axis=0))
+
+
+def _formula_at(
+    validation: RegressionValidation, formula: LeaveOneOut, fit: Fit, risky: Indices
+) -> tuple[Array, Indices]:
+    """Every row's held-out residual, and the rows besides the risky ones at which it is not to be trusted."""
+    problem, units = validation.data.prepared
+    eps = fit.eps / units.x_scale
+    coef = fit.coef * (units.x_scale / units.y_scale)
+    residual = training_residuals(validation.data.prepared, fit)
+    held_out = formula.residuals(eps, coef, residual, fit.dual / units.y_scale)
+    if eps == 0:  # the formula is exact
+        return held_out * units.y_scale, np.arange(0)
+    others = np.delete(np.arange(problem.n), risky)
+    doubtful = doubtful_rows(problem, residual[others], held_out[others], problem.shift(eps, coef))
+    return held_out * units.y_scale, others[doubtful]
