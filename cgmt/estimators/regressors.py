@@ -102,8 +102,8 @@ class AdversarialRegressor(_Regressor):
     --------
     >>> data = cgmt.generate("isotropic", n=200, p=20)
     >>> model = cgmt.AdversarialRegressor().fit(data.X, data.y)
-    >>> model.predict(data.X_test).shape, model.held_out_.method
-    ((300,), 'approximate leave-one-out')
+    >>> model.predict(data.X_test).shape, model.eps_ in model.held_out_.eps
+    ((300,), True)
     """
 
     @one_pool()

@@ -53,8 +53,6 @@ SQRT_LASSO = Baseline("sqrt-lasso", LINF, is_root=True)
 MIN_L2 = Baseline("min-l2", L2, has_penalty=False)
 MIN_L1 = Baseline("min-l1", LINF, has_penalty=False)
 BASELINES = {baseline.name: baseline for baseline in (RIDGE, LASSO, SQRT_LASSO, MIN_L2, MIN_L1)}
-# The penalised estimator that adversarial training resembles.
-PARTNERS = {L2: RIDGE, LINF: LASSO}
 
 
 def baseline_named(name: str) -> Baseline:

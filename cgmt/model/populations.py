@@ -160,7 +160,7 @@ class Model(Protocol):
     ...     def groups(self):
     ...         return cgmt.Groups(share=[0.5, 0.5], variance=[1, 1], power=[2, 0])
     >>> round(cgmt.predict(2, 0.5, attack="linf", model=HalfEmpty()).sr, 4)
-    1.4
+    1.414
     """
 
     def groups(self) -> Groups:

@@ -33,7 +33,7 @@ class Sparse:
     --------
     >>> result = cgmt.predict(0.5, 2, sigma=0.3, attack="linf", model=cgmt.Sparse(0.05))
     >>> round(result.sr, 4), round(result.support, 4)
-    (0, 0)
+    (0.1469, 0.1986)
     """
 
     fraction: float

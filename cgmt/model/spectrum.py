@@ -35,7 +35,7 @@ class Spectrum:
     Examples
     --------
     >>> round(cgmt.predict(0.5, 0.2, model=cgmt.Spectrum([4, 1, 0.25])).sr, 4)
-    0
+    3.1314
     """
 
     eigenvalues: Array

@@ -5,11 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.model.attacks import Attack
+from cgmt.model.attacks import L2, LINF, Attack
+from cgmt.model.estimator import LASSO, RIDGE
 from cgmt.model.spectrum import Spectrum
 from cgmt.simulation.generators import Sample
 from cgmt.training.extensions.mapped import mapped_threshold
 from cgmt.training.thresholds import thresholds
+
+# The paper's two attacks, and the estimator that it compares each with.
+PARTNERS = {L2: RIDGE, LINF: LASSO}
 
 
 class Population(NamedTuple):

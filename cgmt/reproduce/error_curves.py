@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 
 from cgmt.arrays import Array
 from cgmt.model.attacks import ATTACKS, Attack
-from cgmt.model.estimator import LASSO, PARTNERS, Adversarial, Estimator
+from cgmt.model.estimator import LASSO, Adversarial, Estimator
 from cgmt.model.populations import groups_of
 from cgmt.model.scenario import Scenario
 from cgmt.output.columns import Columns, stack
 from cgmt.plots.canvas import COLOURS, Plot, panels, quartile_dots, series, styled
-from cgmt.reproduce.data_models import Population, interpolation_threshold, population
+from cgmt.reproduce.data_models import PARTNERS, Population, interpolation_threshold, population
 from cgmt.reproduce.experiments import Run
 from cgmt.simulation.generators import Sample, generate
 from cgmt.simulation.store import Stored
@@ -46,8 +46,8 @@ class _Case(NamedTuple):
 def against_strength(rows: Rows, models: Sequence[str], run: Run) -> Plot:
     """The mean squared error on the training or the test rows, with a panel for each model and attack."""
     size = (20, 60, 13) if run.quick else (60, 200, 40)
-    cases = [_Case(model, attack, *size) for model in models for attack in ATTACKS]
-    axes = panels(len(ATTACKS), len(models), sharey="row")
+    cases = [_Case(model, attack.name, *size) for model in models for attack in PARTNERS]
+    axes = panels(len(PARTNERS), len(models), sharey="row")
     tables = []
     for ax, case, measured in zip(axes, cases, run.each("errors", _experiment, cases), strict=True):
         tables += _draw_panel(ax, rows, case, measured)
@@ -57,7 +57,7 @@ def against_strength(rows: Rows, models: Sequence[str], run: Run) -> Plot:
 def _draw_panel(ax: Axes, rows: Rows, case: _Case, measured: Mapping[str, Array]) -> list[Columns]:
     attack = ATTACKS[case.attack]
     y_label = ("training" if rows == "train" else "test") + " mean squared error"
-    is_leftmost = case.attack == next(iter(ATTACKS))
+    is_leftmost = attack == next(iter(PARTNERS))
     styled(ax, r"$1/\varepsilon$ or $1/\lambda$", y_label if is_leftmost else "").set_xscale("log")
     threshold = float(np.median(measured["threshold"]))
     ax.axvline(1 / threshold, color="black", linewidth=0.9, label=r"$1/\bar\varepsilon$")

@@ -8,9 +8,9 @@ import numpy as np
 
 from cgmt.arrays import Array
 from cgmt.checks.errors import ArgumentError
-from cgmt.model.attacks import ATTACKS
 from cgmt.output.columns import stack
 from cgmt.plots.canvas import Plot, caption, quartile_dots, series, styled
+from cgmt.reproduce.data_models import PARTNERS
 from cgmt.reproduce.experiments import Run
 from cgmt.simulation.generators import generate
 from cgmt.simulation.store import Stored
@@ -109,7 +109,7 @@ def _paths(X: Array, y: Array) -> dict[str, Array]:
         "min-l2": train_baseline("min-l2", X, y).coef,
         "min-l1": train_baseline("min-l1", X, y).coef,
     }
-    for name, attack in ATTACKS.items():
+    for attack in PARTNERS:
         zero_threshold = prepare(X, y, attack, intercept=False).zero_threshold
-        paths[name] = train_path(X, y, zero_threshold * shares, attack=name).coef
+        paths[attack.name] = train_path(X, y, zero_threshold * shares, attack=attack.name).coef
     return paths

@@ -10,7 +10,7 @@ from cgmt.arrays import Array, Indices
 from cgmt.model.attacks import ATTACKS, Attack
 from cgmt.output.columns import Columns, stack
 from cgmt.plots.canvas import COLOURS, Plot, panels, quartile_dots, series, styled
-from cgmt.reproduce.data_models import interpolation_threshold, population
+from cgmt.reproduce.data_models import PARTNERS, interpolation_threshold, population
 from cgmt.reproduce.experiments import Run
 from cgmt.simulation.generators import generate
 from cgmt.simulation.store import Stored
@@ -50,7 +50,7 @@ def _draw_panel(ax: Axes, model: str, run: Run) -> list[Columns]:
     ax.set_title(f"{model}, $n$ = {n}; median and quartiles of {run.draws} draws", fontsize=9, loc="left")
 
     tables = []
-    for index, attack in enumerate(ATTACKS.values()):
+    for index, attack in enumerate(PARTNERS):
         results = run.each("threshold", _experiment, [_Case(model, attack.name, n, p) for p in sizes.tolist()])
         measured = [result["threshold"] for result in results]
         numbers = quartile_dots(ax, sizes / n, measured, index, label=f"${attack.symbol}$ attack")

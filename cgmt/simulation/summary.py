@@ -45,8 +45,8 @@ class Simulation(Result):
     each : dict of str to ndarray
         The measured fields, and `zero_threshold`, in each trial along a last axis.
     echo : float or ndarray
-        The theory's contraction factor: the share by which a small squared error in the coefficients is multiplied
-        in a pass through the data. Near 1 a setting is slow to train, and slow to reach its limit.
+        The theory's contraction factor: what a small squared error in the coefficients is multiplied by in one
+        pass through the data. Near 1 a setting is slow to train, and slow to reach its limit.
 
     Examples
     --------

@@ -137,7 +137,7 @@ def forecast(
     --------
     >>> data = cgmt.generate("isotropic", n=400, p=40)
     >>> cgmt.forecast(data.X, data.y, [100, 400, 1600]).sr.round(1).tolist()
-    [0]
+    [1.4, 1.1, 1.1]
     """
     features, target = checked_data(X, y)
     if filled is not None and np.shape(filled) != features.shape:

@@ -127,11 +127,11 @@ def predict(
     --------
     >>> result = cgmt.predict(2, 0.5)
     >>> round(result.sr, 6), round(result.ar, 6)
-    (1.420723, 2.308)
+    (1.420723, 2.314243)
     >>> cgmt.predict([0.5, 2, 10], 0.5).sr.round(3).tolist()
-    [0]
+    [2.404, 1.421, 1.249]
     >>> cgmt.predict("2", "0.5", digits=20).sr
-    Decimal('0')
+    Decimal('1.4207233453069583859')
     """
     is_literal = one_of("method", method, METHODS) == "minimax"
     scenario = scenario_of(attack, test_attack, model)
@@ -165,12 +165,14 @@ def predict_baseline(
         Samples per feature, n/p.
     penalty : array_like, default 0
         The weight λ.
-    sigma, signal, model
+    sigma, signal : array_like, default 1
         As in `predict`.
     eps_test : array_like, default 0.5
         The radius of the attack in AR.
     attack, test_attack : {"l2", "linf"}
         There is no attack in training, so either names the one in AR; `test_attack` does if both are given.
+    model : Spectrum, Sparse or Model, optional
+        As in `predict`.
 
     Returns
     -------

@@ -34,7 +34,7 @@ def pivotal_radius(X: ArrayLike, *, attack: str = "l2", intercept: bool = False,
     --------
     >>> data = cgmt.generate("isotropic", n=60, p=200)
     >>> round(cgmt.pivotal_radius(data.X, attack="linf"), 2)
-    0
+    0.23
     """
     named = attack_named(attack)
     return half_noise_threshold(finite_array("X", X, 2), named, intercept, whole_number("seed", seed, 0))

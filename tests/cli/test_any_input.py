@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -66,24 +67,64 @@ COMMANDS = {
 }
 
 
+ORDINARY_NUMBER = st.sampled_from(["0.1", "0.5", "2", "7"])
+ORDINARY_NUMBERS = st.one_of(ORDINARY_NUMBER, st.sampled_from(["0.5,2", "0.25:4:3", "0.1:10:2:log"]))
+# For each option, values that no command has a reason to refuse.
+ORDINARY = {
+    **dict.fromkeys(["--delta", "--eps", "--penalty", "--sigma", "--lam"], ORDINARY_NUMBERS),
+    **dict.fromkeys(["--signal", "--eps-test", "--target-ar"], ORDINARY_NUMBER),
+    "--attack": MODEL["--attack"],
+    "--test-attack": MODEL["--test-attack"],
+    "--sparsity": st.sampled_from(["0.1", "1"]),
+    "--spectrum": st.just("power:1"),
+    "--digits": st.just("5"),
+    "--p": st.just("500"),
+}
+
+
+def run(command, options):
+    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
+        status = main([*command.split(), "--format=json", *(f"{name}={value}" for name, value in options.items())])
+    return status, out.getvalue(), err.getvalue()
+
+
+def assert_right(command, output):
+    rows = json.loads(output, parse_constant=pytest.fail)
+    assert rows
+    for row in rows:
+        sr, ar, sigma = float(row["sr"]), float(row["ar"]), row["sigma"]
+        assert sigma**2 * (1 - 1e-4) <= sr <= ar * (1 + 1e-4)
+        if command == "predict":
+            expected = cgmt.predict(float(row["delta"]), row["eps"], sigma=sigma, signal=row["signal"], digits=8).sr
+            assert sr == pytest.approx(float(expected), rel=1e-4)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@settings(max_examples=12)
+@given(data=st.data())
+def test_ordinary_options_are_answered(command, data):
+    required, optional = ({name: ORDINARY[name] for name in names} for names in COMMANDS[command])
+    status, out, err = run(command, data.draw(st.fixed_dictionaries(required, optional=optional)))
+    assert status == 0, err
+    assert_right(command, out)
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 @settings(max_examples=50)
 @given(data=st.data())
 def test_options(command, data):
     required, optional = COMMANDS[command]
     options = data.draw(st.fixed_dictionaries(required, optional=optional))
-    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
-        status = main([*command.split(), "--format=json", *(f"{name}={value}" for name, value in options.items())])
-    if status:
-        assert err.getvalue().count("\n") == 1
-        assert (status, "--" in err.getvalue()) == (2, True) or (status, "converge" in err.getvalue()) == (1, True)
+    status, out, err = run(command, options)
+    if not status:
+        assert_right(command, out)
         return
-    for row in json.loads(out.getvalue(), parse_constant=pytest.fail):
-        sr, ar, sigma = float(row["sr"]), float(row["ar"]), row["sigma"]
-        assert sigma**2 * (1 - 1e-4) <= sr <= ar * (1 + 1e-4)
-        if command == "predict":
-            expected = cgmt.predict(float(row["delta"]), row["eps"], sigma=sigma, signal=row["signal"], digits=8).sr
-            assert sr == pytest.approx(float(expected), rel=1e-4)
+    assert err.count("\n") == 1
+    assert (status, "--" in err) == (2, True) or (status, "converge" in err) == (1, True)
+    # A refusal blames an option that was given, and not one whose value is plainly fine.
+    suspects = {name for name, value in options.items() if value not in ("0.5", "2", "l2", "linf", "power:1")}
+    suspects |= {"--sparsity"} & set(options)
+    assert suspects & set(re.findall(r"--[a-z-]+", err)) if status == 2 else suspects, err
 
 
 @given(st.floats(1e-30, 1e30), st.floats(1e-30, 1e30), st.integers(2, 50), st.booleans())
@@ -97,3 +138,8 @@ def test_ranges_match_numpy(start, stop, count, is_log):
 def test_any_text_parses_or_is_refused(text):
     with contextlib.suppress(ValueError):
         assert not any(map(math.isnan, np.atleast_1d(as_array(parse_numbers(text)))[:10]))
+
+
+@given(st.lists(st.floats(1e-300, 1e300) | st.integers(0, 99), min_size=1, max_size=4), st.sampled_from([",", ", "]))
+def test_any_list_of_numbers_parses(numbers, separator):
+    assert np.atleast_1d(as_array(parse_numbers(separator.join(map(repr, numbers))))).tolist() == numbers

@@ -165,3 +165,14 @@ def test_random_settings_agree_with_training(name):
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("delta", [1, 1 - 1e-9, 1 + 1e-6])
+def test_at_the_peak_a_tiny_radius_is_right_or_refused(delta):
+    """The equation for the blur rounds to zero over a range there, in which SR can be off by percents."""
+    scenario = scenario_of("l2", None, None)
+    eps = np.geomspace(1e-3, 1e-15, 49)
+    found = general_limit(scenario, Regime(*np.broadcast_arrays(delta, eps, 1.0, 1.0)), eps, strict=False)
+    answered = ~np.isnan(found.sr)
+    assert answered[eps >= 1e-6].all()
+    assert found.sr[answered] == pytest.approx(cgmt.predict(delta, eps[answered]).sr, rel=1.5e-9)

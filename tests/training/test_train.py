@@ -79,8 +79,11 @@ def test_degenerate_data_are_certified(shape, seed, faults, attack, intercept, s
     X = X[:, rng.integers(shape[1], size=shape[1])] if "columns" in faults else X
     X = np.column_stack([X, np.full(len(y), 0.1)]) if "constant" in faults else X
     y = X[:, 0] + X[:, -1] if "noiseless" in faults else y
-    if (eps := share * cgmt.thresholds(X, y, attack=attack, intercept=intercept).zero) > 0:
-        assert_certified(X, y, eps, attack, intercept, cgmt.train(X, y, eps, attack=attack, intercept=intercept))
+    eps = share * cgmt.thresholds(X, y, attack=attack, intercept=intercept).zero
+    if eps == 0:  # then no column has anything to do with y
+        assert (y - intercept * y.mean()) @ X == pytest.approx(0, abs=1e-9)
+        return
+    assert_certified(X, y, eps, attack, intercept, cgmt.train(X, y, eps, attack=attack, intercept=intercept))
 
 
 def test_published_diabetes_predictions():

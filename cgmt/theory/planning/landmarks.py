@@ -55,7 +55,7 @@ def double_descent_peak(
     Examples
     --------
     >>> cgmt.double_descent_peak(0), round(cgmt.double_descent_peak(0.3), 4)
-    (1.0, 0)
+    (1.0, 0.7472)
     """
     is_literal = one_of("method", method, METHODS) == "minimax"
     if eps_test is not None:

@@ -118,7 +118,7 @@ def plan(
     --------
     >>> result = cgmt.plan(2, p=500, target_ar=1.9)
     >>> result.advice, round(result.eps, 3), round(result.bound_ar, 6), result.needed_n
-    ('train', 1.038, 1.953364, 0)
+    ('train', 1.038, 1.953364, 2080)
     """
     sigma = scalar("sigma", sigma)
     signal = scalar("signal", signal)
@@ -129,11 +129,12 @@ def plan(
     scenario = scenario_of(attack, test_attack, model)
 
     goal = checked_goal(delta, lam, sigma, signal, eps_test)
+    # Ridge has the narrower range of settings, so it goes first, and refuses before any long work.
+    ridge = tuned_penalty(replace(scenario, estimator=RIDGE), goal)
+    assert ridge.penalty is not None
     best = tuned_radius(scenario, goal)
     eps = float(best.eps)
     untrained = limit_of(scenario, Regime(delta, 0.0, sigma, signal), eps_test)
-    ridge = tuned_penalty(replace(scenario, estimator=RIDGE), goal)
-    assert ridge.penalty is not None
     bound = (
         pareto(lam, delta=delta, sigma=sigma, signal=signal, eps_test=eps_test) if scenario.has_pareto_front else None
     )

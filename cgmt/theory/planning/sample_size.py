@@ -79,7 +79,7 @@ def samples_needed(
     Examples
     --------
     >>> round(cgmt.samples_needed(target_ar=1.9).delta, 2)
-    0
+    4.16
     """
     scenario = scenario_of(attack, test_attack, model)
     return sample_size(

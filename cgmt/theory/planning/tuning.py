@@ -129,10 +129,12 @@ def best_penalty(
 
     Parameters
     ----------
-    estimator, delta, eps_test, sigma, signal, attack, test_attack, model
+    estimator, delta, eps_test
         As in `predict_baseline`.
     lam : array_like, default 0
         The penalty minimises lam·SR + AR; `inf` stands for SR alone.
+    sigma, signal, attack, test_attack, model
+        As in `predict_baseline`.
 
     Returns
     -------

@@ -104,7 +104,7 @@ def mapped_threshold(X: ArrayLike, y: ArrayLike, S: ArrayLike, *, attack: str = 
     --------
     >>> data = cgmt.generate("projection", n=20, p=60)
     >>> round(cgmt.mapped_threshold(data.X, data.y, data.S), 2)
-    0
+    0.38
     """
     is_euclidean = attack_named(attack).is_euclidean
     mapped = _in_row_basis(X, y, S)

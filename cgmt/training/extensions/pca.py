@@ -86,7 +86,7 @@ def adversarial_pca(X: ArrayLike, eps: float, *, count: int = 1, attack: str = "
         if not variance > _NO_VARIANCE * (variances[0] if variances else 0):
             raise ArgumentError("eps", f"leaves only {number} components with any variance, got {radius:g}")
         variances.append(variance)
-        directions.append(direction * np.sign(direction[np.argmax(np.abs(direction))]))
+        directions.append(direction * np.sign(direction[np.argmax(np.abs(direction))]) + 0.0)  # no −0.0
         rows = rows - np.outer(rows @ direction, direction)
     return Components(np.array(directions), np.array(variances))
 

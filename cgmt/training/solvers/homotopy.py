@@ -23,7 +23,7 @@ _SPARE_ROWS = 1000
 # A walk with more changes than these, for each row and in addition, is going round in circles.
 _CHANGES_PER_ROW = 40
 _SPARE_CHANGES = 200
-# A radius is aimed at anew after each leg on which a sign changed.
+# A radius is aimed at anew after each leg that was cut short, or on which a sign changed.
 _MAX_LEGS = 40
 # One leg takes away at most this share of t or λ, and at most doubles λ.
 _LARGEST_FALL = 0.9
@@ -94,8 +94,10 @@ class _Walk:
             self._refine()
             if self._changes_left <= 0:
                 break
-            has_changed_signs = self._walk_leg(self._aim(eps))
-            if not has_changed_signs:
+            wanted = self._aim(eps)
+            leg = self._limited(wanted)
+            has_changed_signs = self._walk_leg(leg)
+            if leg == wanted and not has_changed_signs:
                 self._refine()
                 return Guess(self._coef.copy(), self._dual.copy(), self._row_signs.copy())
         self._changes_left = 0
@@ -131,8 +133,13 @@ class _Walk:
 
         now = np.array([self._shift, self._penalty])
         wanted = eps * np.array([self._column_signs @ self._coef, self._row_signs @ self._residual + n * self._shift])
-        change = np.linalg.solve(np.eye(2) - eps * np.array([norm_slopes, sum_slopes]), wanted - now)
-        return _Change(*np.clip(change, -_LARGEST_FALL * now, [np.inf, self._penalty]))
+        return _Change(*np.linalg.solve(np.eye(2) - eps * np.array([norm_slopes, sum_slopes]), wanted - now))
+
+    def _limited(self, change: _Change) -> _Change:
+        return _Change(
+            shift=max(change.shift, -_LARGEST_FALL * self._shift),
+            penalty=min(max(change.penalty, -_LARGEST_FALL * self._penalty), self._penalty),
+        )
 
     def _walk_leg(self, change: _Change) -> bool:
         """Move (t, λ) along a line, and say whether any sign changed on the way."""

@@ -42,7 +42,7 @@ def regression_solvers(problem: Problem, radii: Array, lookahead: int | None = N
     """The quick ones come first, and the sure ones last."""
     is_path = np.count_nonzero(radii < problem.zero_threshold) >= _PATH_RADII
     follows_path = is_path and problem.n <= _PATH_ROWS_PER_COLUMN * problem.p
-    # Columns whose units differ by a million can defeat both interior-point methods, and not the homotopy.
+    # Repeated rows among nearly dependent columns can defeat both interior-point methods, and not the homotopy.
     sure = [*interior_point_solvers(problem), Homotopy(problem), ActiveSet(problem)]
     return [
         Constant(problem),
