@@ -162,3 +162,13 @@ def test_radius_zero_is_refused_for_a_new_loss_and_not_answered_with_least_squar
         predicted(Huber(1), GAUSSIAN, 5, 0)
     with pytest.raises(cgmt.ArgumentError, match="eps must be positive for this loss"):
         fit_at(prepare(*gaussian_data(20, 3), L2, False, Huber(1)), 0, tol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "fault", [{"conjugate": lambda weight: weight**2 / 3}, {"conjugate": np.zeros_like}, {"largest_slope": 0.5}]
+)
+def test_a_loss_that_contradicts_itself_is_refused(fault):
+    loss = PlainSquared()
+    vars(loss).update(fault)
+    with pytest.raises(cgmt.ArgumentError, match="loss must have a conjugate"):
+        prepare(*gaussian_data(20, 3), L2, False, loss)

@@ -11,7 +11,6 @@ from cgmt.arrays import Array
 from cgmt.checks.errors import from_extra
 from cgmt.estimators.base import LinearModel, warn
 from cgmt.model.losses import SQUARED
-from cgmt.training.threads import one_pool
 from cgmt.training.train import DEFAULT_TOL, checked_tol, fit_at
 from cgmt.training.validation.folds import FoldsOption
 from cgmt.training.validation.held_out import best_index, held_out
@@ -106,7 +105,6 @@ class AdversarialRegressor(_Regressor):
     ((300,), True)
     """
 
-    @one_pool()
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Train, after a search for the radius if one is asked for.
 

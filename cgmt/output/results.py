@@ -1,5 +1,7 @@
 """What every result shares: it is frozen, prints as a table, and gives rows."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 from decimal import Decimal
@@ -47,7 +49,7 @@ class Result:
         """A flat record per setting, as `pandas.DataFrame` takes them."""
         return records(self.columns())
 
-    def _shows(self, field: "dataclasses.Field[object]") -> bool:
+    def _shows(self, field: dataclasses.Field[object]) -> bool:
         if field.metadata == IF_SET:
             return getattr(self, field.name) is not None
         return field.metadata != DETAIL

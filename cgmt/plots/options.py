@@ -16,7 +16,7 @@ from cgmt.model.populations import Model
 from cgmt.model.scenario import scenario_of
 from cgmt.model.sparse import Sparse
 from cgmt.model.spectrum import Spectrum
-from cgmt.simulation.features import features_named
+from cgmt.simulation.features import GAUSSIAN_DESIGNS
 from cgmt.simulation.resume import Progress, StorePath
 from cgmt.theory.general.risks import zero_threshold
 from cgmt.theory.planning.tuning import best_penalty, penalty_grid
@@ -119,12 +119,12 @@ class Sampling:
         return simulate(delta, eps, p=p, **theory.keywords, **vars(self))
 
     def describe(self, p: int | None) -> str:
-        """What follows the theory's description. `p` is that of all the dots, if they have one."""
+        """What follows the theory's description. It names `p` if all the dots have the same."""
         text = ""
-        if features_named(self.design, self.dof).law != GAUSSIAN:
+        if self.design not in GAUSSIAN_DESIGNS:
             text += f", dots with {self.design} features"
         if self.noise != GAUSSIAN.name:
             text += f", dots with {self.noise} noise"
-        if p is not None:
+        if p is not None and np.ndim(p) == 0:
             text += f"\ndots: training at $p$ = {int(p):,}, mean ± s.e. of {self.trials} trials"
         return text

@@ -12,6 +12,8 @@ from cgmt.model.noise.base import Shape
 
 # The name of a Gaussian matrix that is drawn only where it is needed.
 IMPLICIT = "implicit"
+_EITHER = "auto"
+GAUSSIAN_DESIGNS = (_EITHER, IMPLICIT, GAUSSIAN.name)
 
 
 @dataclass(frozen=True)
@@ -36,4 +38,4 @@ class Features(NamedTuple):
 def features_named(design: str, dof: float) -> Features:
     laws: list[FeatureLaw] = [GAUSSIAN, Rademacher(), student_t(dof)]
     dense = {law.name: Features(law, is_implicit=False) for law in laws}
-    return looked_up("design", design, {"auto": Features(GAUSSIAN, None), IMPLICIT: Features(GAUSSIAN, True), **dense})
+    return looked_up("design", design, {_EITHER: Features(GAUSSIAN, None), IMPLICIT: Features(GAUSSIAN, True), **dense})

@@ -1,5 +1,7 @@
 """What a simulation reports: the risks of each trial, and their means."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
@@ -161,8 +163,8 @@ def _result(study: Study, measured: Mapping[str, Array], trials: int, eps_test: 
         eps=plain(regime.strength) if is_adversarial else None,
         estimator=scenario.labels.estimator,
         penalty=None if is_adversarial else plain(regime.strength),
-        sigma=plain(regime.sigma),
-        signal=plain(regime.signal),
+        sigma=plain(regime.sigma.copy()),
+        signal=plain(regime.signal.copy()),
         eps_test=plain(eps_test),
         attack=scenario.labels.attack,
         test_attack=scenario.labels.test_attack,

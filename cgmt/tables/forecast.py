@@ -162,7 +162,7 @@ def forecast(
         test_radii = radii
     sr, ar = curve.risks(sizes, radii, test_radii)
     counts = sizes.astype(np.intp) if sizes.ndim else int(sizes)
-    result = Forecast(counts, plain(radii), plain(test_radii), plain(sr), plain(ar))
+    result = Forecast(counts, plain(radii.copy()), plain(test_radii.copy()), plain(sr), plain(ar))
     return _checked(result, data, trials, seed) if trials else result
 
 
@@ -192,10 +192,14 @@ class _LearningCurve:
     def best_radii(self, n: Array, eps_test: Array) -> Array:
         largest = self._units.x_scale * self._equations.zero_threshold(self._regime(n, eps=0.0)).reshape(n.shape)
         grid = largest[..., None] * SHARES_OF_RANGE
-        return minimise(lambda radii: self.risks(n[..., None], radii, eps_test[..., None]).ar, grid)
+        return minimise(lambda radii: self._scaled_risks(n[..., None], radii, eps_test[..., None]).ar, grid)
 
     def risks(self, n: Array, eps: Array, eps_test: Array) -> _Risks:
         """In the shape of `eps`."""
+        return _Risks._make(self._units.y_scale**2 * risk for risk in self._scaled_risks(n, eps, eps_test))
+
+    def _scaled_risks(self, n: Array, eps: Array, eps_test: Array) -> _Risks:
+        """In the problem's unit of y, where they cannot underflow."""
         regime = self._regime(n, eps)
         state = solve(self._equations, regime)
         is_zero = state.shrinkage == np.inf
@@ -206,7 +210,7 @@ class _LearningCurve:
         sr = np.maximum(regime.sigma**2 + state.error, 0).reshape(eps.shape) * (1 + self._intercept / n)
         with np.errstate(invalid="ignore"):  # an infinite SR
             ar = np.where(sr < np.inf, adversarial_risk(sr, eps_test / self._units.x_scale * norm), sr)
-        return _Risks(self._units.y_scale**2 * sr, self._units.y_scale**2 * ar)
+        return _Risks(sr, ar)
 
     def _regime(self, n: Array, eps: Numbers) -> Regime[Array]:
         """An intercept takes one row's worth of information."""

@@ -29,8 +29,10 @@ class Prediction(Result):
         The setting.
     eps : float, ndarray or None
         The training radius; None for an ordinary estimator.
-    estimator, penalty : str, and float or ndarray
-        An ordinary estimator and its penalty; None for adversarial training.
+    estimator : str or None
+        An ordinary estimator's name; None for adversarial training.
+    penalty : float, ndarray or None
+        Its penalty.
     attack, test_attack : str or None
         The attacks in training and in AR; None where both are ℓ2.
     sr : float or ndarray
@@ -85,7 +87,11 @@ def predict(
 ) -> Prediction:
     """The exact risks of adversarial training on n = δp samples, in the limit p → ∞.
 
-    The features x are Gaussian, and y = xᵀθ₀ + σ·noise. The numeric arguments broadcast together.
+    The features x are Gaussian, and y = xᵀθ₀ + σ·noise. Training minimises the mean of (|y − xᵀθ| + ε‖θ‖*)², which is
+    the squared error under the worst attack; ‖·‖* is ℓ2 for an ℓ2 attack and ℓ1 for an ℓ∞ one. On a new row, the
+    standard risk is SR = E(y − xᵀθ)², and the adversarial risk is AR = E(|y − xᵀθ| + ε_test‖θ‖*)².
+
+    The numeric arguments broadcast together.
 
     Parameters
     ----------

@@ -2,7 +2,7 @@
 general equations use it.
 
 A residual that would be ωZ if its row were left out becomes ω·soft(Z, τ)/(1 + μ) once the row is trained on.
-The *correction* is the difference between the two, in units of ω. docs/derivation.md has the symbols.
+The *correction* is the difference between the two. docs/derivation.md has the symbols.
 """
 
 from cgmt.arrays import Real
@@ -13,7 +13,7 @@ from cgmt.theory.numerics.gaussian import Tails, inner_square
 
 
 def mean_slope(at: Tails[Real], mu: Real) -> Real:
-    """Of the correction, which is 1 on rows fitted exactly and μ/(1 + μ) elsewhere: k/δ."""
+    """k/δ. The correction's slope in Z is 1 on rows fitted exactly, and μ/(1 + μ) elsewhere."""
     return (mu + at.inside) / (1.0 + mu)
 
 
@@ -22,7 +22,7 @@ def mean_square_slope(at: Tails[Real], mu: Real) -> Real:
 
 
 def mean_square(ops: Arithmetic[Real], at: Tails[Real], mu: Real) -> Real:
-    """Of the correction: q/δ."""
+    """Of the correction, over ω²: q/δ."""
     kept = 1.0 / (1.0 + mu)
     removed = mu * kept
     edge = at.tau * kept

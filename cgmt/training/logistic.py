@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from numpy.typing import ArrayLike
 
 from cgmt.checks.arguments import scalar
+from cgmt.checks.errors import ConvergenceError
 from cgmt.model.attacks import attack_named
 from cgmt.model.losses import LOGISTIC
 from cgmt.output.results import DETAIL
@@ -138,7 +139,8 @@ def _solve(problem: Problem, eps: float, tol: float) -> Solution:
     search = Search(certificate_of(problem, tol), eps)
     newton = MarginNewton(problem)
     solution = solve(search, [*interior_point_solvers(problem), newton])
-    assert solution is not None  # Newton's method always has a candidate
+    if solution is None:
+        raise ConvergenceError("every solver met a singular matrix")
     if solution.gap <= tol or solution.solver == newton.name or not solution.meets(tol):
         return solution
     # Only rounding excuses this gap. The dual without attack is surely feasible, and may prove more.

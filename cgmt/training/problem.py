@@ -117,6 +117,8 @@ def prepare(X: ArrayLike, y: ArrayLike, attack: Attack, intercept: bool, loss: L
     features, target = checked_data(X, y)
     if isinstance(loss, MarginLoss) and set(np.unique(target)) != {-1, 1}:
         raise ArgumentError("y", f"must hold the labels -1 and 1, and both, got {np.unique(target)[:5].tolist()}")
+    if not loss.is_quadratic:
+        loss.check_conjugate()
     n, p = features.shape
     if intercept:
         matrix = np.ones((n, p + 1))

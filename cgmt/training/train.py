@@ -88,7 +88,6 @@ class Fit(Result):
         return self.gap - self.rounding_gap <= tol
 
 
-@one_pool()
 def train(
     X: ArrayLike,
     y: ArrayLike,
@@ -110,12 +109,13 @@ def train(
         The target.
     eps : float
         The radius of the attack, in the units of X. 0 gives least squares, of minimum ‖θ‖* where that is not unique.
+        An ℓ∞ radius of `predict` is this one times √p.
     attack : {"l2", "linf"}, default "l2"
         The norm that bounds the attacker.
     intercept : bool, default False
         Whether to fit b. It is neither attacked nor penalised.
     tol : float, default 1e-8
-        The largest relative duality gap that is accepted.
+        The largest relative duality gap that is accepted, but for what rounding explains.
 
     Returns
     -------
@@ -144,6 +144,7 @@ def checked_tol(tol: float) -> float:
     return float(tol)
 
 
+@one_pool()
 def fit_at(prepared: Prepared, eps: float, tol: float, complain: Complaint = refuse) -> Fit:
     return next(fits(prepared, np.array([eps]), tol, complain))
 

@@ -61,3 +61,17 @@ def test_a_huge_column_does_not_hide_the_others(unit):
     large, huge = (cgmt.forecast(X * [1, each, 1], y, 200, [0, 0.1]).sr for each in (1e4, unit))
     assert huge == pytest.approx(large, rel=1e-6)
     assert cgmt.forecast(X * [1, unit, 1], y, 200).sr <= huge.min()
+
+
+def test_an_attack_that_makes_predicting_zero_best_is_forecast():
+    for seed in range(8):
+        data = cgmt.generate("isotropic", n=90, p=4, seed=seed)
+        result = cgmt.forecast(data.X, data.y, eps_test=2)
+        assert result.ar == pytest.approx(np.mean(data.y**2), rel=1e-6)
+
+
+def test_the_best_radius_does_not_depend_on_the_unit_of_y():
+    data = cgmt.generate("isotropic", n=90, p=4)
+    assert cgmt.forecast(data.X, 1e-170 * data.y, 50).eps == pytest.approx(
+        cgmt.forecast(data.X, data.y, 50).eps, rel=1e-5
+    )

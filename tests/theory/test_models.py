@@ -9,7 +9,7 @@ from cgmt.model.populations import Groups
 from cgmt.model.scenario import scenario_of
 from cgmt.theory.general.coefficients.base import Denoiser
 from cgmt.theory.general.coefficients.lasso import LassoSide
-from cgmt.theory.general.risks import equations_of, general_limit, state_of
+from cgmt.theory.general.risks import equations_of, general_limit, state_of, zero_threshold
 from cgmt.theory.regime import Regime, named
 from oracles import floats, reference
 
@@ -176,3 +176,10 @@ def test_at_the_peak_a_tiny_radius_is_right_or_refused(delta):
     answered = ~np.isnan(found.sr)
     assert answered[eps >= 1e-6].all()
     assert found.sr[answered] == pytest.approx(cgmt.predict(delta, eps[answered]).sr, rel=1.5e-9)
+
+
+def test_radii_just_below_the_zero_threshold_give_all_but_zero():
+    model, delta = cgmt.Spectrum.power(1), np.geomspace(0.1, 100, 10)[:, None]
+    threshold = zero_threshold(scenario_of("l2", None, model), delta, 1.0, 1.0)
+    found = cgmt.predict(delta, threshold * (1 - np.geomspace(1e-14, 1e-9, 40)), model=model)
+    assert found.sr == pytest.approx(np.full((10, 40), 2), rel=1e-8)

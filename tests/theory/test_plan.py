@@ -92,3 +92,7 @@ def test_one_plan_that_fails_keeps_the_others(cli, monkeypatch):
     monkeypatch.setattr(cgmt, "plan", failing)
     status, out, err = cli("plan --delta 2,3,4 --format csv")
     assert (status, out.count("\n"), err) == (1, 3, "Error: no plan for delta = 3: it did not converge\n")
+
+
+def test_a_plan_for_more_samples_than_an_integer_array_holds():
+    assert 0 < cgmt.plan(0.5, p=10**20).interpolation < cgmt.plan(0.5, p=1000).interpolation

@@ -12,13 +12,17 @@ from typing import ClassVar
 import numpy as np
 
 from cgmt.arrays import ROUNDING, Array, Numbers
+from cgmt.checks.errors import ArgumentError
 
 # Each halves the bracket, so these narrow it to a rounding error, and beyond that for roots near zero.
 _BISECTIONS = 100
+# The conjugate is tested at these shortfalls, and at these multiples of each kink, to this relative error.
+_PROBES = np.array([0.1, 0.5, 2, 10])
+_CONJUGATE_TOLERANCE = 1e-9
 
 
 class Loss(ABC):
-    """The four functions work on each element of an array."""
+    """The four functions work on each element of an array, and must not overflow where the loss does not."""
 
     # Whether L is s²/2, which has closed forms and special solvers, and whose fits scale with y.
     is_quadratic: ClassVar[bool] = False
@@ -57,6 +61,18 @@ class Loss(ABC):
 
     def mean(self, shortfall: Array) -> float:
         return float(self.value(shortfall).mean())
+
+    def check_conjugate(self) -> None:
+        """A conjugate that is too small would let a certificate accept any fit. Test L(s) + L*(L′(s)) = s·L′(s)."""
+        shortfall = np.concatenate([_PROBES, *(kink * _PROBES for kink in self.kinks)])
+        slope = self.slope(shortfall)
+        error = np.abs(self.value(shortfall) + self.conjugate(slope) - shortfall * slope)
+        is_wrong = ~(error <= _CONJUGATE_TOLERANCE * shortfall * slope) | (slope > self.largest_slope)
+        if is_wrong.any():
+            where = f"at a shortfall of {shortfall[is_wrong][0]:g}"
+            raise ArgumentError(
+                "loss", f"must have a conjugate and a largest slope that fit its slope, but not so {where}"
+            )
 
 
 class RegressionLoss(Loss):

@@ -1,7 +1,10 @@
 """The equations that hold where the rows and the coefficients agree, for each kind of estimator.
 
 The coefficients respond to a denoiser with an error and a norm. Given those, the rows imply a denoiser. Each
-equation is the log ratio of the two versions of one quantity. docs/general-theory.md has the symbols.
+equation is the log ratio of the two versions of one quantity.
+
+The denoiser has the blur s and the threshold κ. Its response has the error α², the norm N, and k degrees of freedom for
+each coefficient. The standard risk is ω² = σ² + α², and δ = n/p.
 """
 
 from abc import ABC, abstractmethod
@@ -85,6 +88,11 @@ class Equations(ABC):
 
 @dataclass(frozen=True)
 class AdversarialEquations(Equations):
+    """With f the degrees of freedom for each row, and R − r a row's correction, as in `rows.py`:
+
+    s² = E(R − r)²/(δf²),      norm_weight = ε·E L′/(f/μ),      k = δf.
+    """
+
     strength_name = "eps"
     has_mu = True
     is_pivotal = True
@@ -174,14 +182,15 @@ def _implied_blur(rows: RowMoments, delta: Array) -> Array:
 def _weight_per_radius(rows: RowMoments, mu: Array) -> Array:
     """The attack adds ε·E L′ times ‖θ‖* to the loss. The denoiser feels that against the loss's mean curvature."""
     curvature = rows.freedom / mu
-    return rows.weight / curvature
+    return rows.loss_slope / curvature
 
 
 def _near_square(response: Response, delta: Array, unused_per_row: Array) -> Array:
     """A second form of "the rows and the coefficients count the same degrees of freedom", to add to the first.
 
     When δ is near 1 both counts are near 1, and their ratio has lost its digits. This compares what each leaves
-    unused. It is zero where the first form is, and has its sign elsewhere.
+    unused. It is zero where the first form is, and has its sign elsewhere. The tanh keeps it from
+    swamping the first where it is the one that has lost its digits.
     """
     by_coefficients = np.maximum(delta - 1, 0) + response.unused
     by_rows = np.maximum(1 - delta, 0) + delta * unused_per_row

@@ -21,19 +21,22 @@ _FINAL_STEPS = 40
 _VANISHING_FREEDOM = 1e-3
 # Below this contraction factor, the equations cannot magnify their own rounding errors to near the tolerance.
 _HARMLESS_CONTRACTION = 1 - 1e-4
-# The rounding error of the equation for the blur, as it shows in SR.
+# The rounding error of the equation for the blur, as it shows in the standard risk.
 _BLUR_ROUNDING = 4 * ROUNDING
+# The place of the blur among the unknowns, and of its equation among theirs.
+_BLUR = 0
 
-# A start uses at most this share of the rows' degrees of freedom. Its shrinkage doubles until it does, from no less
-# than this share of a typical one.
+# A start uses at most this share of the rows' degrees of freedom. Its shrinkage doubles until it does,
 _MOST_FREEDOM = 0.9
 _MAX_DOUBLINGS = 60
+# from no less than this share of a typical one.
 _LEAST_SHRINKAGE = 0.02
 # Keeps the odds of a radius against the zero threshold finite.
-_LEAST_SHORTFALL = 1e-16
+_LEAST_REMAINDER = 1e-16
 
-# Continuation sets out from this share of the zero threshold, or for ridge of so many typical shrinkages.
+# Continuation sets out from this share of the zero threshold.
 _EASY_SHARE = 0.7
+# Ridge has none, and so many typical shrinkages stand in for it.
 _TYPICAL_SHRINKAGES = 10
 # It moves geometrically, so it aims at this share where the strength is zero.
 _VANISHING_SHARE = 1e-20
@@ -67,7 +70,7 @@ def find_root(equations: Equations, regime: Regime[Array]) -> Root:
     # range, anywhere in which Newton's method stops and sees no error.
     fragile = np.flatnonzero(diagnostics.contraction > _HARMLESS_CONTRACTION)
     if len(fragile):
-        magnification = sensitivity(mismatch, roots.point[fragile], take(regime, fragile))[:, 0, 0]
+        magnification = sensitivity(mismatch, roots.point[fragile], take(regime, fragile))[:, _BLUR, _BLUR]
         relative_error[fragile] = np.maximum(relative_error[fragile], _BLUR_ROUNDING * magnification)
     return Root(unknowns.denoiser, response, diagnostics, relative_error)
 
@@ -98,7 +101,7 @@ def _start(equations: Equations, regime: Regime[Array]) -> Array:
     if coefficients.is_ridge and equations.is_pivotal:
         # A penalty on ‖θ‖₂ acts as ridge, with a weight that grows without bound towards the zero threshold.
         share = regime.strength / equations.zero_threshold(regime)
-        shrinkage = typical * share / np.maximum(1 - share, _LEAST_SHORTFALL)
+        shrinkage = typical * share / np.maximum(1 - share, _LEAST_REMAINDER)
     else:
         shrinkage = regime.strength * weight_per_strength
 

@@ -27,7 +27,7 @@ class RowMoments(NamedTuple):
     unused: Array  # 1 − freedom, without cancellation
     square_slope: Array  # the mean square of that slope
     square_correction: Array  # E(R − r)²
-    weight: Array  # E L′(|r| + t)
+    loss_slope: Array  # E L′(|r| + t)
     training_error: Array  # E r²
 
 
@@ -50,7 +50,7 @@ def _in_closed_form(loss: RegressionLoss, omega: Array, mu: Array, shift: Array)
         unused=at.outside / (1 + mu),
         square_slope=squared_rows.mean_square_slope(at, mu),
         square_correction=omega**2 * squared_rows.mean_square(ARRAYS, at, mu),
-        weight=spread * at.excess + shift,
+        loss_slope=spread * at.excess + shift,
         training_error=spread**2 * np.maximum(excess_square(at), 0),
     )
 
@@ -67,8 +67,8 @@ def _by_quadrature(loss: RegressionLoss, omega: Array, mu: Array, shift: Array) 
     kinks = [np.clip(kink - shift, 0, largest) for kink in loss.kinks]
     residual, widths = piecewise_rule([np.zeros_like(largest), *kinks, largest])
 
-    weight = loss.slope(residual + shift)
-    correction = mu * weight
+    loss_slope = loss.slope(residual + shift)
+    correction = mu * loss_slope
     stretch = mu * loss.curvature(residual + shift)  # d|R|/d|r| is 1 + stretch
     density = MEAN_ABS_NORMAL / omega * np.exp(-(((residual + correction) / omega) ** 2) / 2)
     probability = density * (1 + stretch) * widths
@@ -83,6 +83,6 @@ def _by_quadrature(loss: RegressionLoss, omega: Array, mu: Array, shift: Array) 
         unused=over_inexact_rows(1 / (1 + stretch)),
         square_slope=exact.inside + over_inexact_rows(slope**2),
         square_correction=omega**2 * inner_square(ARRAYS, exact) + over_inexact_rows(correction**2),
-        weight=exact.inside * loss.slope(shift) + over_inexact_rows(weight),
+        loss_slope=exact.inside * loss.slope(shift) + over_inexact_rows(loss_slope),
         training_error=over_inexact_rows(residual**2),
     )

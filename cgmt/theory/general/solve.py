@@ -13,10 +13,13 @@ from cgmt.theory.numerics.arithmetic import check_residual
 from cgmt.theory.regime import EXACT_RECOVERY, LEAST_SQUARES, REGULAR, ZERO, Regime
 
 # The equations are singular at σ = 0 and δ = ∞. These stand in, and are too close to change a digit.
-_LEAST_NOISE = 1e-12
+_LEAST_NOISE = 1e-12  # as a share of the root mean square of y
 _MOST_DATA = 1e18
 # With that noise, an error below this share of the signal's is the noise's doing: recovery is exact.
 _RECOVERED = 1e-17
+# From this share of the zero threshold on, the equations are too flat for Newton's method to be sure of its way. Where
+# it is lost, the zero estimator stands: it is exact for a strength within the tolerance.
+_ON_THRESHOLD = 1 - 1e-10
 # A batch's temporaries stay in the processor's cache. The rows' own take about as many entries as ten groups.
 _BATCH_ENTRIES = 100_000
 _LEAST_SIZE = 10
@@ -55,7 +58,8 @@ def _solve_batch(equations: Equations, regime: Regime[Array]) -> State:
     null_error = equations.coefficients.null_error(regime.signal)
     has_nothing_to_fit = (equations.null_deviation(regime) == 0) | ((null_error == 0) & (regime.delta == np.inf))
     state = _null_state(equations, regime, has_nothing_to_fit)
-    is_open = ~has_nothing_to_fit & ~(regime.strength >= equations.zero_threshold(regime))
+    zero_threshold = equations.zero_threshold(regime)
+    is_open = ~has_nothing_to_fit & ~(regime.strength >= zero_threshold)
 
     is_unpenalised = is_open & (regime.strength == 0)
     is_least_squares = is_unpenalised & (regime.delta >= 1)
@@ -65,13 +69,16 @@ def _solve_batch(equations: Equations, regime: Regime[Array]) -> State:
         put(state, is_least_squares, _least_squares(take(regime, is_least_squares)))
 
     # With no penalty and too few rows, every loss gives the interpolator of least norm.
-    interpolating = PenalisedEquations(equations.coefficients)
-    for chosen, its_equations in (
-        (is_unpenalised & ~is_least_squares, interpolating),
-        (is_open & ~is_unpenalised, equations),
-    ):
-        if chosen.any():
-            put(state, chosen, _at_root(its_equations, take(regime, chosen)))
+    is_interpolator = is_unpenalised & ~is_least_squares
+    if is_interpolator.any():
+        put(state, is_interpolator, _at_root(PenalisedEquations(equations.coefficients), take(regime, is_interpolator)))
+
+    regular = np.flatnonzero(is_open & ~is_unpenalised)
+    if len(regular):
+        found = _at_root(equations, take(regime, regular))
+        is_on_threshold = regime.strength[regular] >= _ON_THRESHOLD * zero_threshold[regular]
+        is_kept = (found.relative_error <= TOLERANCE) | ~is_on_threshold
+        put(state, regular[is_kept], take(found, is_kept))
     return state
 
 

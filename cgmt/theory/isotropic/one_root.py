@@ -64,21 +64,26 @@ def estimate_at(ops: Arithmetic[Real], state: State[Real], signal: Real) -> Esti
 
 
 def _state(ops: Arithmetic[Real], x: Real, constants: _Constants[Real]) -> State[Real]:
-    """The unknown is x = −log(1/τ − 1/τ_max), which resolves both τ and its distance from the largest τ."""
+    """The unknown is x = −log(1/τ − 1/τ_max), which resolves both τ and its distance from τ_max.
+
+    That is the `largest_tau`, at which δF = 1.
+    """
     delta, eps2, sigma2, signal2, inverse_largest_tau = constants
     stretched = ops.exp(x)
     crowding = stretched * inverse_largest_tau  # τ/(τ_max − τ)
     tau = stretched / (1.0 + crowding)
     at = tails(ops, tau)
 
-    weight = delta * eps2
+    delta_eps2 = delta * eps2
     relative_excess = at.excess / tau
-    mu = positive_root(ops, weight * (1.0 + relative_excess), weight + (delta - 1.0), _slack(ops, delta, at, crowding))
+    mu = positive_root(
+        ops, delta_eps2 * (1.0 + relative_excess), delta_eps2 + (delta - 1.0), _slack(ops, delta, at, crowding)
+    )
 
     k = delta * squared_rows.mean_slope(at, mu)
     q = delta * squared_rows.mean_square(ops, at, mu)
     # Written so that they do not cancel.
-    one_minus_k = weight * mu * (1.0 + relative_excess * mu / (1.0 + mu))
+    one_minus_k = delta_eps2 * mu * (1.0 + relative_excess * mu / (1.0 + mu))
     one_minus_q = one_minus_k + delta * squared_rows.slope_less_square(at, mu)
     omega2 = (sigma2 + one_minus_k * one_minus_k * signal2) / one_minus_q
 
@@ -111,8 +116,8 @@ def _start(ops: Arithmetic[Real], regime: Regime[Real]) -> Real:
     omega2 = sigma * sigma + signal * signal / (1 + delta)
     ratio = eps * remaining * ops.sqrt(seen / (1 + delta) * 2 + seen * signal * signal / omega2)
     # For small τ, g is about c and F about cτ, which with τ = ratio·μ leaves a quadratic in μ alone.
-    weight = delta * eps * eps
-    linear = weight * (1 + c / ratio) + (delta - 1)
-    mu = positive_root(ops, weight, linear + delta * c * ratio, 1)
+    delta_eps2 = delta * eps * eps
+    linear = delta_eps2 * (1 + c / ratio) + (delta - 1)
+    mu = positive_root(ops, delta_eps2, linear + delta * c * ratio, 1)
     # exp(x) is τ for δ ≤ 1. Above that it is about τ/(1 − δF), and the quadratic gives 1 − δF.
-    return ops.log(ratio / ops.where(delta > 1, linear + weight * mu, 1 / mu))
+    return ops.log(ratio / ops.where(delta > 1, linear + delta_eps2 * mu, 1 / mu))

@@ -158,7 +158,7 @@ def plan(
         peak_delta=peak_delta(scenario, eps, sigma, signal) if best.advice == "train" else None,
     )
     if p is not None and delta < math.inf:
-        n = max(round(delta * p), 1)
+        n = float(max(round(delta * p), 1))
         result = replace(result, interpolation=float(interpolation_threshold(scenario, delta, n, sigma, signal)))
     if target_ar is not None or target_sr is not None:
         result = _with_target(result, sample_size(scenario, target_ar, target_sr, sigma, signal, eps_test), p)

@@ -179,7 +179,7 @@ def tuned_radius(scenario: Scenario, goal: Goal) -> BestRadius:
 def tuned_penalty(scenario: Scenario, goal: Goal) -> Prediction:
     is_ridge = scenario.estimator == RIDGE
     # The posterior mean has the least SR. At extreme noise levels the curve is too flat for a search to place it.
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         posterior = goal.sigma**2 / (goal.delta * goal.signal**2)
     is_posterior_best = is_ridge and scenario.groups.has_even_signal
     is_known = is_posterior_best & (goal.lam == np.inf) & (posterior <= LARGEST_MAGNITUDE)

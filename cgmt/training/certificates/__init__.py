@@ -1,4 +1,8 @@
-"""The duality gap, which proves how close a fit is to its minimum. Nothing else accepts a fit at a positive radius."""
+"""The duality gap, which proves how close a fit is to its minimum.
+
+Only two kinds of fit are accepted without it: least squares, at a radius of zero or too small to change a digit, and a
+classifier's constant fit from its zero threshold on.
+"""
 
 from cgmt.model.losses import MarginLoss, RegressionLoss
 from cgmt.training.certificates.base import Candidate, Certificate, Products, Solution

@@ -16,16 +16,23 @@ class Products(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """Coefficients for the radius `eps`, and a dual vector u that is to prove them optimal, in a problem's units."""
+    """Coefficients for the radius `eps`, and a dual vector u that is to prove them optimal.
+
+    Both are in the units of the `Problem`, and the coefficients end with the intercept if it has one. At the optimum
+    u is L′(shortfall) times the sign of the residual, or times the label. On a row that is fitted exactly it is the
+    multiplier of that constraint, which a solver must find too.
+
+    The arrays must not change once the candidate is made. `products` and `is_balanced` are taken on trust.
+    """
 
     eps: float
     coef: Array
     dual: Array
     # They are the certificate's main cost, so a solver that has them passes them on.
     products: Products | None = None
-    # Whether Xᵀu = 0 by construction, in a better basis than the columns of X could confirm it in.
+    # For a classifier: whether Xᵀu = 0 by construction, in a better basis than the columns of X could confirm it in.
     is_balanced: bool = False
-    # An interior-point iterate's own estimate of Xᵀu, in the coordinates of the norm.
+    # For `extensions/mapped.py`: an interior-point iterate's own estimate of Xᵀu, in the coordinates of the norm.
     cone_slope: Array | None = None
 
 

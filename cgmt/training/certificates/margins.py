@@ -1,6 +1,7 @@
 """The duality gap of a classifier. docs/training.md derives the bound.
 
-A dual u has the weights π = y·u. It is feasible if ‖Xᵀu‖ ≤ εΣπ, and with an intercept Σu = 0.
+A dual u has the weights π = y·u. It is feasible if they lie from 0 to the loss's largest slope, ‖Xᵀu‖ ≤ εΣπ, and
+with an intercept Σu = 0. The objective is then at least −mean L*(π), with L* the loss's conjugate.
 """
 
 import numpy as np

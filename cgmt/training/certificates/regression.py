@@ -1,4 +1,8 @@
-"""The duality gap of a regression. docs/training.md derives the bound."""
+"""The duality gap of a regression. docs/training.md derives the bound.
+
+Take any dual u, with Σu = 0 if there is an intercept, and any weights w ≥ |u| with εΣw ≥ ‖Xᵀu‖. Then the objective
+is at least uᵀy/n − mean L*(w), with L* the loss's conjugate.
+"""
 
 import math
 
@@ -60,7 +64,9 @@ class RegressionCertificate(Certificate):
         residual_error = residual_noise(problem, coef)
         correlation_error = correlation_noise(problem, dual)
 
-        # One rounding may have flattered the gap. The weights, or the residuals, would then be larger in proportion.
+        # One rounding may have flattered the gap. If εΣw is `needed` to be larger than what is `covered`, the weights
+        # grow in proportion, and so do the residuals by their own error. The ratio of the bound to the objective falls
+        # with the square of that growth: exactly so for the squared loss, and as an estimate for another.
         covered = max(correlation_norm, eps * np.abs(dual).sum())
         needed = float(problem.attack.norm(correlation + correlation_error / ROUNDINGS))
         growth = needed / covered if needed > covered > 0 else 1.0

@@ -137,7 +137,8 @@ def _train_l1(mapped: _Mapped, eps: float, tol: float) -> Fit:
     problem = Problem(DenseDesign(mapped.X, intercept=False), mapped.y, LINF)
     solver = InteriorPoint(problem, cone=partial(_MappedCone, mapped.basis))
     solution = solve(Search(_MappedCertificate(mapped, tol), eps), [solver])
-    assert solution is not None
+    if solution is None:
+        raise ConvergenceError("training through the map met a singular matrix")
     as_given = Units(x_scale=1.0, y_scale=1.0, x_mean=np.zeros(problem.p), y_mean=0.0)
     return reported(Prepared(problem, as_given), eps, solution, tol, refuse)
 
@@ -181,6 +182,6 @@ class _MappedCone(L1Cone):
     def step(self, coef_change: Array, penalty_change: float) -> Step:
         return super().step(self._basis @ coef_change, penalty_change)
 
-    def rounded(self, coef: Array, trial: Step) -> Array:
+    def snapped(self, coef: Array, trial: Step) -> Array:
         """The zeros are those of basis·w, so w itself has none unless it all vanishes."""
         return coef if self._survives(trial).any() else np.zeros_like(coef)

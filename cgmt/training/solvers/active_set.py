@@ -21,7 +21,7 @@ _ROUNDS = 10
 _EXACT_GAP = 1e-11
 # A dual that passes its limit by less than this share is on it.
 _TIE = 1e-12
-# A solution needs at most n columns. A guess with more than twice that, and these, is too rough to be worth a try.
+# An ℓ1 solution needs at most n columns. A guess with more than twice that, and these, is too rough to be worth a try.
 _SPARE_COLUMNS = 100
 
 
@@ -77,6 +77,7 @@ def finish(problem: Problem, certificate: Certificate, eps: float, guess: Guess,
 
         corrected = _corrected(problem, signs, candidate, products)
         changes = np.count_nonzero(corrected.rows != signs.rows) + np.count_nonzero(corrected.columns != signs.columns)
+        # Near the solution the changes dwindle, though not in every round.
         is_diverging = changes > 2 * fewest_changes + 2
         if is_diverging or (changes == 0 and solution.meets(certificate.tol)):
             break
@@ -102,7 +103,10 @@ def _corrected(problem: Problem, signs: Signs, candidate: Candidate, products: P
 
 
 def _corrected_rows(signs: Array, residual: Array, dual: Array, shift: float, noise: float) -> Array:
-    """A residual of the wrong sign becomes zero, or if it is far off changes sides. An exact row has |u| ≤ t."""
+    """A residual of the wrong sign becomes zero, or changes sides if u = r + t·s has crossed the whole of ±t.
+
+    An exact row stays so while |u| ≤ t.
+    """
     agreement = residual * signs
     corrected = np.where(agreement > -noise, signs, 0)
     corrected = np.where(agreement < -2 * shift, -signs, corrected)

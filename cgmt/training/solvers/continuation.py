@@ -13,8 +13,9 @@ from cgmt.training.solvers.loop import Guess, Neighbour, Search, Solver, solve
 
 # Below this share of the zero threshold a cold start is unreliable, so a larger radius is solved first.
 SMALL_RADIUS = 1e-5
-# Such stepping stones are at most this factor apart, and none is below this share of the zero threshold.
+# Such stepping stones are at most this factor apart,
 _STONE_RATIO = 1e3
+# until they reach this share of the zero threshold. From there one step goes all the way.
 _LEAST_STONE = 1e-30
 # A radius that is all but the first stone needs none.
 _ALL_BUT = 0.99

@@ -49,8 +49,10 @@ def solve_for_signs(problem: Problem, eps: float, signs: Signs, coef: Array, dua
         if number:
             point = conditions.point(in_use)
         # The dual is refined as a variable of its own: recomputing it from r would lose its small digits.
+        # First it is made r + t·s on the rows off Z. Those of Z count in the Hessian, so they take up their r too.
         dual = dual + np.where(signs.rows == 0, point.residual, point.residual + point.shift * signs.rows - dual)
         step, push = system.solve(dual @ A - point.penalty * point.direction, point.residual[exact])
+        # The push is the change in the multipliers of Z. Then u follows the changes that the step makes to t and r.
         dual[exact] += push
         dual += eps * (point.direction @ step) * signs.rows - A @ step
         in_use = in_use + step
@@ -83,7 +85,7 @@ class _Conditions:
         return _Point(direction, residual, shift, penalty)
 
     def hessian(self, point: _Point, coef: Array) -> Array:
-        """Of Σ(rᵢ + sᵢt)²/2, which is AᵀA − ε(Aᵀs·νᵀ + ν·sᵀA) + nε²ννᵀ, plus λ times that of the norm.
+        """Of Σ(sᵢrᵢ + t)²/2, which is AᵀA − ε(Aᵀs·νᵀ + ν·sᵀA) + nε²ννᵀ, plus λ times that of the norm.
 
         The rows of Z may stay in AᵀA, since their residuals are constrained anyway.
         """

@@ -1,9 +1,11 @@
 """The one loop through which every solver's candidates reach the certificate.
 
-A solver may be any heuristic, and may fail, because only the certificate decides what is accepted.
+A solver may be any heuristic, and its candidates may be wrong, because only the certificate decides what is accepted.
+`closed_forms.py` has the two simplest.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -51,9 +53,10 @@ class Search:
 
 
 class Solver(Protocol):
-    """It is made for one problem, and then asked for one radius after another, in descending order.
+    """It is made for one problem, and then asked for one radius after another, so it can keep what they share.
 
-    So it can keep what the radii share. Making it should cost nothing, since it may never be asked.
+    The radii descend, and `Continuation` may put others between them. Making a solver should cost nothing, since it is
+    asked only if those before it have failed. One that has no dual to offer can still leave a `Search.guess`.
     """
 
     @property
@@ -69,12 +72,13 @@ class Solver(Protocol):
 
 def solve(search: Search, solvers: Sequence[Solver]) -> Solution | None:
     """The first candidate that the certificate accepts, or else the best one, or None if no solver had any."""
-    with np.errstate(all="ignore"):  # a solver that breaks down fails its certificate
+    with np.errstate(all="ignore"):  # a solver that breaks down fails its certificate, or meets a singular matrix
         for solver in solvers:
             if not solver.suits(search.eps):
                 continue
-            for candidate in solver.candidates(search):
-                search.offer(candidate, solver.name)
-                if search.is_solved:
-                    return search.best
+            with suppress(np.linalg.LinAlgError):
+                for candidate in solver.candidates(search):
+                    search.offer(candidate, solver.name)
+                    if search.is_solved:
+                        return search.best
     return search.best

@@ -106,7 +106,7 @@ class _Proposal(NamedTuple):
     """The coefficients' half of a step."""
 
     point: CoefficientPoint
-    kappa: float  # its step size, for features of variance 1
+    eta: float  # its step size, for features of variance 1
     change: Array  # of the coefficients
     moved: Array  # of the scores
     error: float  # the size of that move, beside the attacked residuals
@@ -130,14 +130,14 @@ class _Messages:
         """A gradient step on the coefficients, and their proximal map."""
         problem = self._problem
         n = problem.white.n
-        kappa = 1 / (n * self._curvature)
-        steps = kappa / problem.deviations**2
+        eta = 1 / (n * self._curvature)
+        steps = eta / problem.deviations**2
         target = self._coef + steps * self._correlation
         point = coefficient_prox(target, steps, self._eps, self._residual_sum, n, problem.attack, self._shift)
         change = point.coef - self._coef
         moved = problem.white.times(change * problem.deviations)
         attacked_size = self._residual_sum / math.sqrt(n) + math.sqrt(n) * point.shift
-        return _Proposal(point, kappa, change, moved, error=float(length(moved)) / attacked_size)
+        return _Proposal(point, eta, change, moved, error=float(length(moved)) / attacked_size)
 
     def candidate(self, proposal: _Proposal) -> Candidate:
         scores = self._problem.y - (self._unfitted - proposal.moved)
@@ -151,7 +151,7 @@ class _Messages:
         self._shift = proposal.point.shift
 
         # Adding μu takes out each row's own influence on the fit, and leaves its residual as if it were held out.
-        mu = proposal.kappa * max(proposal.point.freedom, _LEAST_FREEDOM)
+        mu = proposal.eta * max(proposal.point.freedom, _LEAST_FREEDOM)
         residual = SQUARED.prox(self._unfitted + mu * self._dual, mu, self._shift)
         dual_change = self._unfitted - residual
         dual_change *= stride / mu

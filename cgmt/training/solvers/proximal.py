@@ -14,10 +14,11 @@ from cgmt.model.losses import SQUARED
 
 _MAX_JOINT_STEPS = 60
 _MAX_STEPS = 100
-# Newton's method on t stops at these relative steps. The first two equations are piecewise linear, so a small step is
-# all but exact, and the last converges quadratically.
+# Newton's method on t stops at these relative steps. Their equations are piecewise linear, so a small step is all
+# but exact.
 _JOINT_TOLERANCE = 1e-4
 _L1_TOLERANCE = 1e-6
+# This one is smooth, and converges quadratically.
 _L2_TOLERANCE = 1e-9
 # Keeps a quotient and its square finite.
 _TINY = 1e-150
@@ -37,14 +38,14 @@ class CoefficientPoint(NamedTuple):
     freedom: float  # Σ∂θⱼ/∂vⱼ
 
 
-def joint_prox(z: Array, v: Array, mu: Array, kappa: Array, eps: Array, attack: Attack, shift: Array) -> JointPoint:
-    """The r and θ that minimise Φ + ‖r − z‖²/2μ + Σ(θⱼ − vⱼ)²/2κⱼ. `shift` is a guess at their t.
+def joint_prox(z: Array, v: Array, mu: Array, eta: Array, eps: Array, attack: Attack, shift: Array) -> JointPoint:
+    """The r and θ that minimise Φ + ‖r − z‖²/2μ + Σ(θⱼ − vⱼ)²/2ηⱼ. `shift` is a guess at their t.
 
-    Each row of z and v is a problem of its own, so `mu`, `eps` and `shift` are columns. So is κ, for ℓ2.
+    Each row of z and v is a problem of its own, so `mu`, `eps` and `shift` are columns. So is η, for ℓ2.
     """
     n = z.shape[-1]
     row_sizes = np.abs(z)
-    # The norm is the sum of these sizes, each of which shrinks by κλ.
+    # The norm is the sum of these sizes, each of which shrinks by ηλ.
     sizes = np.abs(v) if attack.is_sparse else length(v)[..., None]
     low = np.zeros_like(shift)
     high = eps * _row_sums(sizes)
@@ -52,9 +53,9 @@ def joint_prox(z: Array, v: Array, mu: Array, kappa: Array, eps: Array, attack: 
         row_excess = np.maximum(row_sizes - mu * shift, 0)
         penalty = eps * (_row_sums(row_excess) / (1 + mu) + n * shift)
         penalty_slope = eps * (n - _row_sums(row_excess > 0) * mu / (1 + mu))
-        shrunk = np.maximum(sizes - kappa * penalty, 0)
+        shrunk = np.maximum(sizes - eta * penalty, 0)
         mismatch = shift - eps * _row_sums(shrunk)
-        step = mismatch / (1 + eps * penalty_slope * _row_sums(kappa * (shrunk > 0)))
+        step = mismatch / (1 + eps * penalty_slope * _row_sums(eta * (shrunk > 0)))
         if np.all(np.abs(step) <= _JOINT_TOLERANCE * shift):
             break
         low = np.where(mismatch < 0, shift, low)
@@ -63,16 +64,16 @@ def joint_prox(z: Array, v: Array, mu: Array, kappa: Array, eps: Array, attack: 
         shift = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
     shift = shift - step
     penalty = penalty - penalty_slope * step
-    return JointPoint(SQUARED.prox(z, mu, shift), attack.prox(v, kappa * penalty), shift)
+    return JointPoint(SQUARED.prox(z, mu, shift), attack.prox(v, eta * penalty), shift)
 
 
 def coefficient_prox(
-    v: Array, kappa: Numbers, eps: float, residual_sum: float, n: int, attack: Attack, shift: float
+    v: Array, eta: Numbers, eps: float, residual_sum: float, n: int, attack: Attack, shift: float
 ) -> CoefficientPoint:
-    """The θ that minimises Φ + Σ(θⱼ − vⱼ)²/2κⱼ while ‖r‖₁ stays at `residual_sum`. `shift` is a guess at its t."""
-    # θ shrinks by the threshold κλ = base + growth·t.
-    base = kappa * (eps * residual_sum)
-    growth = kappa * (eps * n)
+    """The θ that minimises Φ + Σ(θⱼ − vⱼ)²/2ηⱼ while ‖r‖₁ stays at `residual_sum`. `shift` is a guess at its t."""
+    # θ shrinks by the threshold ηλ = base + growth·t.
+    base = eta * (eps * residual_sum)
+    growth = eta * (eps * n)
     if attack.is_sparse:
         return _l1_point(v, base, growth, eps, attack, shift)
     if isinstance(base, np.ndarray):
@@ -95,9 +96,9 @@ def _l1_point(v: Array, base: Numbers, growth: Numbers, eps: float, attack: Atta
 
 
 def _weighted_l2_point(v: Array, base: Array, growth: Numbers, eps: float, shift: float) -> CoefficientPoint:
-    """With unequal steps θⱼ = vⱼ·N/(N + κⱼλ), and 1/‖θ/N‖ = 1 is nearly linear in the norm N = t/ε."""
+    """With unequal steps θⱼ = vⱼ·N/(N + ηⱼλ), and 1/‖θ/N‖ = 1 is nearly linear in the norm N = t/ε."""
     norm = shift / eps
-    rate = 1 + growth * eps  # N + κλ = base + rate·N
+    rate = 1 + growth * eps  # N + ηλ = base + rate·N
     for _ in range(_MAX_STEPS):
         denominator = np.maximum(base + rate * norm, _TINY)
         direction = v / denominator

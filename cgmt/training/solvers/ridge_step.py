@@ -1,4 +1,7 @@
-"""Ridge solves for splitting: argmin ‖target − Xθ‖² + Λ·Σwⱼ(θⱼ − centreⱼ)², with a row for each radius."""
+"""Ridge solves for splitting: argmin ‖target − Xθ‖² + Λ·Σwⱼ(θⱼ − centreⱼ)², with a row for each radius.
+
+The wⱼ are the `column_scales`.
+"""
 
 from typing import NamedTuple
 
@@ -34,8 +37,10 @@ class Ridge:
         design = self._design = problem.design
         # ℓ1 takes each coefficient alone, so its steps may follow each column's units.
         is_weighted = problem.attack.is_sparse
-        self.weights: Numbers = np.where(design.column_squares > 0, design.column_squares, 1.0) if is_weighted else 1.0
-        self._scale: Numbers = self.weights**-0.5
+        self.column_scales: Numbers = (
+            np.where(design.column_squares > 0, design.column_squares, 1.0) if is_weighted else 1.0
+        )
+        self._scale: Numbers = self.column_scales**-0.5
         self._gram = (
             self._weighted_gram() if is_weighted else design.feature_gram if design.is_tall else design.row_gram
         )
@@ -68,11 +73,11 @@ class Ridge:
         """θ and what remains of the target, for a `penalty` that `tune` returned."""
         X = self._design.X
         if self._design.is_tall:
-            right = target @ X + penalty * self.weights * centre
+            right = target @ X + penalty * self.column_scales * centre
             coef = self._invert(right * self._scale, penalty) * self._scale
             return coef, target - coef @ X.T
         dual = self._invert(target - centre @ X.T, penalty)
-        return centre + (dual @ X) / self.weights, penalty * dual
+        return centre + (dual @ X) / self.column_scales, penalty * dual
 
     def _weighted_gram(self) -> Array:
         """Of the columns once they have unit length."""

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from cgmt.arrays import Array
+from cgmt.checks.errors import ConvergenceError
 from cgmt.training.certificates import Solution, certificate_of
 from cgmt.training.problem import Problem
 from cgmt.training.solvers.active_set import ActiveSet
@@ -32,26 +33,28 @@ def solve_radii(problem: Problem, radii: Array, tol: float, lookahead: int | Non
     neighbour = None
     for eps in radii.tolist():
         solution = solve(Search(certificate, eps, neighbour), solvers)
-        assert solution is not None  # the interior-point method always has a candidate
+        if solution is None:
+            raise ConvergenceError("every solver met a singular matrix")
         if eps < problem.zero_threshold:
             neighbour = Neighbour(eps, solution)
         yield solution
 
 
 def regression_solvers(problem: Problem, radii: Array, lookahead: int | None = None) -> list[Solver]:
-    """The quick ones come first, and the sure ones last."""
+    """The quick ones come first, and the robust ones last."""
     is_path = np.count_nonzero(radii < problem.zero_threshold) >= _PATH_RADII
     follows_path = is_path and problem.n <= _PATH_ROWS_PER_COLUMN * problem.p
     # Repeated rows among nearly dependent columns can defeat both interior-point methods, and not the homotopy.
-    sure = [*interior_point_solvers(problem), Homotopy(problem), ActiveSet(problem)]
+    # The active set comes last to finish the homotopy's guess, if the walk has lost digits.
+    fallbacks = [*interior_point_solvers(problem), Homotopy(problem), ActiveSet(problem)]
     return [
         Constant(problem),
         Splitting(problem, radii, lookahead),
         *([Homotopy(problem)] if follows_path else []),
         Interpolator(problem),
         ActiveSet(problem),
-        Continuation(problem, sure),
-        *sure,
+        Continuation(problem, fallbacks),
+        *fallbacks,
     ]
 
 

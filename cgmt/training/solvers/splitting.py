@@ -20,31 +20,35 @@ from cgmt.training.solvers.splitting_step import Iterates, Step, first_iterates,
 
 # Under ℓ∞, with more columns per row than this, a working set is cheaper than products with all of X.
 _MOST_COLUMNS_PER_ROW = 4
-# A batch of so many entries fits in the cache. A radius takes about so many vectors, which limits a larger batch.
+# A batch of so many entries fits in the cache.
 _BATCH_ENTRIES = 1 << 18
+# A radius takes about so many vectors. That keeps a larger batch within the memory of X.
 _VECTORS_PER_RADIUS = 12
 _MAX_STEPS = 250
 
-# Progress is slow unless the error falls by this factor in so many steps.
-_LEAST_FALL = 1.5
+# Progress is slow unless the error falls by a factor of `_LEAST_FALL` in a window of so many steps.
 _WINDOW = 8
-# Real data, unlike Gaussian, make full steps oscillate. After the first few the stride is shortened to this, and
-# each spell of slow progress shrinks it again. Slow progress below the least stride is a stall.
+_LEAST_FALL = 1.5
+# Real data, unlike Gaussian, make full steps oscillate, so after the first few the stride is this.
 _DAMPED_STRIDE = 0.75
+# Slow progress shortens the stride by this factor.
 _STRIDE_SHRINKAGE = 0.6
+# Slow progress at a stride below this is a stall. So a radius stalls in its second slow spell.
 _LEAST_STRIDE = 0.5
 
-# Up to this size a Newton step is as cheap as a few of these, and is exact. It takes over at this error.
+# With a side of at most this, and sides that sum to less than that, a Newton step is as cheap as a few of these.
 _SMALL_SIDE = 100
 _SMALL_SUM_OF_SIDES = 5000
+# It is exact too, so it then takes over at this error.
 _SMALL_HANDOVER = 1e-4
-# A lone ℓ∞ fit that has taken so many steps to reach this error knows its signs, and Newton's method is quicker.
+# A lone ℓ∞ fit that needs more than so many steps is quicker by Newton's method,
 _LONE_STEPS = 3 * _WINDOW
+# once it knows its signs, at this error.
 _LONE_HANDOVER = 1e-3
 
-# The gap is about proportional to the error. It is first checked at this many tolerances, and after a miss again
-# when the error has fallen in proportion, or by this factor.
+# The gap is about proportional to the error, so it is first checked at an error of this many tolerances.
 _FIRST_CHECK = 10
+# After a miss it is checked when the error has fallen in proportion, or at the latest by this factor.
 _LARGEST_FALL_UNCHECKED = 0.01
 
 
@@ -87,7 +91,7 @@ class Splitting:
             batch = self._radii[self._radii <= search.eps][: self._batch_size]
             self._outcomes = self._run(batch, search.certificate)
         outcome = self._outcomes.pop(search.eps)
-        search.guess = outcome.guess
+        search.guess = outcome.guess or search.guess
         if outcome.candidate:
             yield outcome.candidate
 
@@ -120,8 +124,8 @@ class Splitting:
         for number in range(_MAX_STEPS):
             iterates, step = take_step(self._problem, self._ridge, iterates, progress.stride[:, None])
             has_stalled = self._track(progress, step, number)
-            has_stalled |= step.error < self._handover(number, is_alone=len(radii) == 1)
-            is_going = self._settle(outcomes, certificate, iterates, step, progress, has_stalled)
+            must_end = has_stalled | (step.error < self._handover(number, is_alone=len(radii) == 1))
+            is_going = self._settle(outcomes, certificate, iterates, step, progress, must_end)
             if not is_going.any():
                 break
             if not is_going.all():
@@ -159,11 +163,11 @@ class Splitting:
         iterates: Iterates,
         step: Step,
         progress: _Progress,
-        has_stalled: Flags,
+        must_end: Flags,
     ) -> Flags:
         """Check the radii that are due, add the outcomes of those that end, and say which go on."""
-        is_going = ~has_stalled
-        due = np.flatnonzero(has_stalled | (step.error < progress.check_below))
+        is_going = ~must_end
+        due = np.flatnonzero(must_end | (step.error < progress.check_below))
         if not len(due):
             return is_going
         for row, candidate in zip(due, self._candidates_at(take(iterates, due), take(step, due)), strict=True):
@@ -172,10 +176,11 @@ class Splitting:
             if solution.gap <= certificate.tol:
                 outcomes[candidate.eps] = _Outcome(candidate=candidate)
                 is_going[row] = False
-            elif has_stalled[row]:
+            elif must_end[row]:
                 guess = Guess(candidate.coef, iterates.dual[row], np.sign(iterates.residual[row]))
                 outcomes[candidate.eps] = _Outcome(guess=guess)
             else:
+                # If all that is left of the gap is rounding, no further check can help before the end.
                 fall = max(certificate.tol / solution.net_gap, _LARGEST_FALL_UNCHECKED) if solution.net_gap else 0.0
                 progress.check_below[row] = step.error[row] * fall
         return is_going

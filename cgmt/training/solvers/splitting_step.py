@@ -38,7 +38,7 @@ class Iterates(NamedTuple):
     dual: Array  # u, the gradient in r
     slope: Array  # the gradient in θ
     stiffness: Array  # the curvature in r
-    penalty: Array  # the curvature in θ over that in r, which is the ridge step's Λ
+    ridge_penalty: Array  # the curvature in θ over that in r, which is the ridge step's Λ
 
 
 class Step(NamedTuple):
@@ -73,7 +73,7 @@ def first_iterates(problem: Problem, ridge: Ridge, radii: Array) -> Iterates:
         dual=rows,
         slope=zeros,
         stiffness=np.ones_like(eps),
-        penalty=ridge.mean_eigenvalue * share / (_BEYOND_ONE - share),
+        ridge_penalty=ridge.mean_eigenvalue * share / (_BEYOND_ONE - share),
     )
 
 
@@ -83,22 +83,22 @@ def take_step(problem: Problem, ridge: Ridge, old: Iterates, stride: Array) -> t
     p = problem.p
     linear = _ridge_step(problem, ridge, old)
 
-    # The proximal steps μ and κ are the inverse curvatures of the data's quadratic, in r and in θ.
+    # The proximal steps μ and η are the inverse curvatures of the data's quadratic, in r and in θ.
     freedom = np.clip(linear.freedom, _FREEDOM_MARGIN, min(n, p) - _FREEDOM_MARGIN)
     mu = freedom / ((n - freedom) * old.stiffness)
-    kappa = (p - freedom) / (freedom * linear.curvature)
-    # The proximal map sends r + μu to r, and θ + κ·slope to θ. The ridge step's changes move those inputs.
+    eta = (p - freedom) / (freedom * linear.curvature)
+    # The proximal map sends r + μu to r, and θ + η·slope to θ. The ridge step's changes move those inputs.
     row_input = old.residual + mu * old.dual + stride * (1 + mu * old.stiffness) * linear.residual_change
-    coef_input = old.coef + kappa * old.slope + stride * (1 + kappa * linear.curvature) * linear.coef_change
-    residual, coef, shift = joint_prox(row_input, coef_input, mu, kappa, old.eps, problem.attack, old.shift)
+    coef_input = old.coef + eta * old.slope + stride * (1 + eta * linear.curvature) * linear.coef_change
+    residual, coef, shift = joint_prox(row_input, coef_input, mu, eta, old.eps, problem.attack, old.shift)
 
     # A proximal map with step μ and average derivative d shows a curvature of (1 − d)/(μd).
     inexact_rows = (residual != 0).sum(axis=1, keepdims=True)
     row_derivative = np.maximum(inexact_rows, _COUNT_MARGIN) / (n * (1 + mu))
     stiffness = (1 - row_derivative) / (mu * row_derivative)
     coef_derivative = _coef_derivative(problem, coef_input, coef)
-    common_kappa = (kappa * ridge.weights)[:, :1]  # the same in every column
-    penalty = (1 - coef_derivative) / coef_derivative / common_kappa / stiffness
+    common_eta = (eta * ridge.column_scales)[:, :1]  # the same in every column
+    ridge_penalty = (1 - coef_derivative) / coef_derivative / common_eta / stiffness
 
     new = Iterates(
         eps=old.eps,
@@ -106,21 +106,21 @@ def take_step(problem: Problem, ridge: Ridge, old: Iterates, stride: Array) -> t
         coef=coef,
         shift=shift,
         dual=(row_input - residual) / mu,
-        slope=(coef_input - coef) / kappa,
+        slope=(coef_input - coef) / eta,
         stiffness=stiffness,
-        penalty=penalty,
+        ridge_penalty=ridge_penalty,
     )
     return new, Step(linear.offset, linear.dual, _error(linear, old, new), fits_every_row=inexact_rows[:, 0] == 0)
 
 
 def _ridge_step(problem: Problem, ridge: Ridge, old: Iterates) -> _RidgeStep:
-    penalty, freedom = ridge.tune(old.penalty)
-    curvature = penalty * old.stiffness * ridge.weights
+    ridge_penalty, freedom = ridge.tune(old.ridge_penalty)
+    curvature = ridge_penalty * old.stiffness * ridge.column_scales
     # The quadratic is least at r − u/stiffness and θ − slope/curvature. Ridge gets as near to those as the data allow.
     residual_pull = old.dual / old.stiffness
     target = problem.y - old.residual + residual_pull
     offset = target.mean(axis=1, keepdims=True) * problem.design.intercept
-    coef, remainder = ridge.solve(target - offset, old.coef - old.slope / curvature, penalty)
+    coef, remainder = ridge.solve(target - offset, old.coef - old.slope / curvature, ridge_penalty)
     return _RidgeStep(
         offset=offset,
         dual=old.stiffness * remainder,

@@ -9,7 +9,6 @@ import numpy as np
 from cgmt.arrays import Array
 from cgmt.training.least_squares import least_squares
 from cgmt.training.problem import Prepared
-from cgmt.training.threads import one_pool
 from cgmt.training.train import Fit, fit_at, fits, ignore
 from cgmt.training.validation import radius_search
 from cgmt.training.validation.cross_validation import CrossValidation
@@ -41,7 +40,6 @@ class RegressionValidation(CrossValidation[Fit]):
         """Those that were made on all the rows along the way, by radius."""
         return {}
 
-    @one_pool()
     def full_fit(self, eps: float) -> Fit:
         return self.full_fits.get(eps) or fit_at(self.data.prepared, eps, self.tol, self._complain)
 

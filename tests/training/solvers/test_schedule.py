@@ -31,6 +31,8 @@ class Scripted:
     def candidates(self, search):
         for multiple in self.multiples:
             self.offered += 1
+            if multiple is None:
+                np.linalg.inv(np.zeros((2, 2)))
             yield Candidate(search.eps, multiple * self.fit.coef, self.fit.dual)
 
 
@@ -46,11 +48,12 @@ def test_the_first_candidate_that_is_proved_ends_the_search(searched):
     solvers = [
         Scripted("unsuited", fit, [1], is_suited=False),
         Scripted("broken", fit, [np.nan, np.inf, 1.01]),
+        Scripted("singular", fit, [None, 1]),
         Scripted("right", fit, [0.5, 1, 1]),
         Scripted("spare", fit, [1]),
     ]
     assert solve(search, solvers).solver == "right"
-    assert [solver.offered for solver in solvers] == [0, 3, 2, 0]
+    assert [solver.offered for solver in solvers] == [0, 3, 1, 2, 0]
 
 
 def test_failing_that_the_best_is_kept_and_not_accepted(searched):

@@ -12,7 +12,7 @@ from cgmt.model.attacks import Attack
 
 class Denoiser(NamedTuple):
     blur: Array  # s, the standard deviation of the noise on its input
-    shrinkage: Array  # how hard it shrinks; this is the threshold κ, unless a side is better described otherwise
+    shrinkage: Array  # how hard it shrinks: the threshold κ, but in `tables/estimated_side.py` a ridge penalty
 
 
 class Response(NamedTuple):

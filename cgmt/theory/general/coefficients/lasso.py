@@ -14,8 +14,9 @@ from cgmt.theory.general.coefficients.base import Denoiser, Description, Respons
 from cgmt.theory.numerics.arithmetic import ARRAYS
 from cgmt.theory.numerics.gaussian import excess_square, inner_square, tails
 
-# Past this many standard deviations, fewer than 1e-18 of the coefficients survive; and past this many, none.
+# Past this many standard deviations, fewer than 1e-18 of the coefficients survive.
 _ALL_BUT_ZERO = 9
+# Past this many, none does in floating point.
 _ZERO = 1e3
 # The equations take the logarithm of the degrees of freedom.
 _LEAST_FREEDOM = 1e-300

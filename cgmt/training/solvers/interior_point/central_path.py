@@ -127,8 +127,8 @@ class CentralPath:
 
     def _iterate(self, here: _Linearisation, trial: _Direction) -> Iterate:
         p = self._design.p
-        rounded = np.append(self._cone.rounded(self._coef[:p], trial.cone), self._coef[p:])
-        guess = Guess(rounded, here.rows.dual, self._rows.residual_signs(trial.rows))
+        snapped = np.append(self._cone.snapped(self._coef[:p], trial.cone), self._coef[p:])
+        guess = Guess(snapped, here.rows.dual, self._rows.residual_signs(trial.rows))
         return Iterate(here.complementarity / here.rows.total_loss, self._coef, guess, self._cone.own_slope())
 
     def _advance(self, direction: _Direction, stride: float) -> None:

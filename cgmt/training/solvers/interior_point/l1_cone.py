@@ -46,6 +46,6 @@ class L1Cone(Cone):
             dual=np.stack([penalty_change - slope_change, penalty_change + slope_change]),
         )
 
-    def rounded(self, coef: Array, trial: Step) -> Array:
-        rounded: Array = coef * self._survives(trial).any(axis=0)
-        return rounded
+    def snapped(self, coef: Array, trial: Step) -> Array:
+        snapped: Array = coef * self._survives(trial).any(axis=0)
+        return snapped

@@ -131,6 +131,6 @@ class Cone(Part):
     def step(self, coef_change: Array, penalty_change: float) -> Step:
         """What goes with Δθ and Δλ, under the last aim."""
 
-    def rounded(self, coef: Array, trial: Step) -> Array:
+    def snapped(self, coef: Array, trial: Step) -> Array:
         """θ with the exact zeros that the optimum is likely to have."""
         return coef

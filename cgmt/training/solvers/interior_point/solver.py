@@ -34,9 +34,9 @@ _OPTIMAL = 1e-14
 
 
 class _Readings(NamedTuple):
-    """Two candidates from one iterate. Users prefer the first, for its exact zeros, but it may never be accepted."""
+    """Two candidates from one iterate. The first has true zeros, but may never be accepted."""
 
-    exact: Candidate | None
+    preferred: Candidate | None
     fallback: Candidate
 
 
@@ -67,9 +67,9 @@ class InteriorPoint:
             for iterate in self._path(search).iterates():
                 if self._can_finish and not iterate.estimated_gap < _FINISH_BELOW:
                     continue
-                exact, fallback = self._readings(iterate, search)
-                if exact:
-                    yield exact
+                preferred, fallback = self._readings(iterate, search)
+                if preferred:
+                    yield preferred
                 kept = certificate.better(kept, fallback)
                 acceptable += certificate.check(fallback).meets(certificate.tol)
                 if acceptable >= _PATIENCE or certificate.check(kept).meets(_AMPLE_SHARE * certificate.tol):
@@ -90,11 +90,11 @@ class InteriorPoint:
 
     def _readings(self, iterate: Iterate, search: Search) -> _Readings:
         guess = iterate.guess
-        rounded = Candidate(search.eps, guess.coef, guess.dual, cone_slope=iterate.cone_slope)
+        snapped = Candidate(search.eps, guess.coef, guess.dual, cone_slope=iterate.cone_slope)
         if self._can_finish:
             finished = finish(self.problem, search.certificate, search.eps, guess, _FINISH_ROUNDS)
-            return _Readings(finished, fallback=rounded)
-        # Rounding fails if the coefficients are diverging, or if the radius is too small to tell which are zero.
+            return _Readings(finished, fallback=snapped)
+        # Snapping fails if the coefficients are diverging, or if the radius is too small to tell which are zero.
         return _Readings(
-            rounded, fallback=Candidate(search.eps, iterate.coef, guess.dual, cone_slope=iterate.cone_slope)
+            snapped, fallback=Candidate(search.eps, iterate.coef, guess.dual, cone_slope=iterate.cone_slope)
         )
