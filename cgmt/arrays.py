@@ -29,9 +29,16 @@ def length(vector: Array) -> Array:
     return norm
 
 
+def clipped(values: Array, low: Numbers, high: Numbers) -> Array:
+    """`np.clip`, without the checks that take most of its time on a short array."""
+    result = np.maximum(values, low)
+    return np.minimum(result, high, out=result)
+
+
 def soft_threshold(values: Array, threshold: Numbers) -> Array:
     """Move each value towards zero by the threshold, and no further than zero."""
-    return values - np.minimum(np.maximum(values, -threshold), threshold)
+    removed = clipped(values, -threshold, threshold)
+    return np.subtract(values, removed, out=removed)
 
 
 def power_of_two_near(sizes: Numbers) -> Array:

@@ -82,10 +82,10 @@ class DenseDesign:
 
     def padded(self, values: Array, last: float = 0.0) -> Array:
         """A vector with an entry for each feature, and `last` added for the intercept if there is one."""
-        return np.append(values, last) if self.intercept else values
+        return np.concatenate((values, (last,))) if self.intercept else values
 
     def with_intercept(self, columns: Indices) -> Indices:
-        return np.append(columns, self.p) if self.intercept else columns
+        return np.concatenate((columns, (self.p,))) if self.intercept else columns
 
     def restricted(self, columns: Indices) -> "DenseDesign":
         """Only these features, in ascending order, and the intercept."""
@@ -97,6 +97,10 @@ class DenseDesign:
     def column_squares(self) -> Array:
         squares: Array = np.einsum("ij,ij->j", self.X, self.X)
         return squares
+
+    @cached_property
+    def column_lengths(self) -> Array:
+        return np.sqrt(self.column_squares)
 
     @cached_property
     def column_gram(self) -> Array:

@@ -73,7 +73,7 @@ def preimage(design: DenseDesign, slope: Array) -> Array:
 
 def spans(design: DenseDesign) -> Spans:
     """The rank is judged with columns of unit length, so their units do not matter."""
-    lengths = np.sqrt(design.column_squares)
+    lengths = design.column_lengths
     scaled = design.X / np.where(lengths > 0, lengths, 1)
     right, values, left = scipy.linalg.svd(scaled.T, full_matrices=False, overwrite_a=True, check_finite=False)
     del scaled

@@ -46,7 +46,7 @@ class Problem:
     def p(self) -> int:
         return self.design.p
 
-    @property
+    @cached_property
     def has_fast_paths(self) -> bool:
         """The special solvers are written for the squared loss, with an ℓ2 or an ℓ1 norm."""
         return self.loss.is_quadratic and (self.attack.is_euclidean or self.attack.is_sparse)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cgmt.arrays import ROUNDING, Array, length
+from cgmt.arrays import ROUNDING, Array
 from cgmt.training.problem import Problem
 
 # How many roundings of its terms a computed inner product may be off by. It is usually less than one.
@@ -23,8 +23,7 @@ def residual_noise(problem: Problem, coef: Array) -> float:
 
 def correlation_noise(problem: Problem, dual: Array) -> Array:
     """In each entry of Xᵀu."""
-    noise: Array = ROUNDINGS * ROUNDING * np.sqrt(problem.design.column_squares) * length(dual)
-    return noise
+    return ROUNDINGS * ROUNDING * math.sqrt(dual @ dual) * problem.design.column_lengths
 
 
 def interpolates(problem: Problem, coef: Array) -> bool:

@@ -79,7 +79,7 @@ def interpolation_threshold(problem: Problem) -> float:
     is_fixed = np.ones(design.p, dtype=bool)
     if problem.attack.is_sparse:
         coef, subgradient = basis_pursuit(design, coef)
-        contribution = np.abs(coef) * np.sqrt(design.column_squares)
+        contribution = np.abs(coef) * design.column_lengths
         is_used = contribution > _NEGLIGIBLE * contribution.max()
         used_columns_span_all = is_used.sum() >= rank and Cholesky(gram(design.X[:, is_used])).rank == rank
         is_fixed = is_used | used_columns_span_all

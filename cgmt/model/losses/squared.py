@@ -1,8 +1,10 @@
 """The squared loss, L(s) = s²/2."""
 
+import math
+
 import numpy as np
 
-from cgmt.arrays import Array, Numbers, length, soft_threshold
+from cgmt.arrays import Array, Numbers, soft_threshold
 from cgmt.model.losses.base import RegressionLoss
 
 
@@ -26,9 +28,12 @@ class SquaredLoss(RegressionLoss):
     def mean(self, shortfall: Array) -> float:
         return float(shortfall @ shortfall) / (2 * len(shortfall))
 
+    def dual(self, y: Array, scores: Numbers) -> Array:
+        return y - scores
+
     def prox(self, point: Array, step: Numbers, shift: Numbers) -> Array:
         return soft_threshold(point, step * shift) / (1 + step)
 
     def lower_bound(self, alignment: float, weights: Array) -> float:
         """At the best multiple of the dual."""
-        return (alignment / float(length(weights))) ** 2 / (2 * len(weights))
+        return (alignment / math.sqrt(weights @ weights)) ** 2 / (2 * len(weights))

@@ -59,7 +59,7 @@ class Equations(ABC):
     coefficients: CoefficientSide
 
     @abstractmethod
-    def mismatch(self, unknowns: Unknowns, regime: Regime[Array]) -> list[Array]:
+    def mismatch(self, unknowns: Unknowns, response: Response, regime: Regime[Array]) -> list[Array]:
         """Log ratios that are all zero at the solution, one for each unknown and in their order."""
 
     @abstractmethod
@@ -100,9 +100,8 @@ class AdversarialEquations(Equations):
     loss: RegressionLoss
     noise: Noise
 
-    def mismatch(self, unknowns: Unknowns, regime: Regime[Array]) -> list[Array]:
+    def mismatch(self, unknowns: Unknowns, response: Response, regime: Regime[Array]) -> list[Array]:
         assert unknowns.mu is not None
-        response = self.coefficients.respond(unknowns.denoiser, regime.signal)
         rows = self._rows(unknowns.mu, response, regime)
         return [
             np.log(unknowns.denoiser.blur / _implied_blur(rows, regime.delta)),
@@ -138,8 +137,7 @@ class AdversarialEquations(Equations):
 class PenalisedEquations(Equations):
     """Ridge and the Lasso, where s² = ω²/δ and κ(1 − k/δ) = λ. Only the noise's variance matters to them."""
 
-    def mismatch(self, unknowns: Unknowns, regime: Regime[Array]) -> list[Array]:
-        response = self.coefficients.respond(unknowns.denoiser, regime.signal)
+    def mismatch(self, unknowns: Unknowns, response: Response, regime: Regime[Array]) -> list[Array]:
         omega = np.sqrt(regime.sigma**2 + response.error)
         blur_mismatch = np.log(unknowns.denoiser.blur * np.sqrt(regime.delta) / omega)
         return [blur_mismatch, self._threshold_mismatch(response, omega, regime)]

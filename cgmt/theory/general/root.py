@@ -53,7 +53,7 @@ def find_root(equations: Equations, regime: Regime[Array]) -> Root:
     """Every setting must have some noise, finite data, and a strength below the zero threshold."""
     mismatch = partial(_mismatch, equations)
     roots = newton(mismatch, _start(equations, regime), regime, _FIRST_STEPS)
-    relative_error = _relative_error(equations, roots, regime)
+    unknowns, response, relative_error = _examined(equations, roots, regime)
 
     lost = np.flatnonzero(~(relative_error <= _RETRY_ABOVE))
     if len(lost):
@@ -61,10 +61,8 @@ def find_root(equations: Equations, regime: Regime[Array]) -> Root:
         on_the_way = partial(_on_the_way, equations, hard)
         near = follow(mismatch, _start(equations, on_the_way(np.zeros(len(lost)))), on_the_way)
         put(roots, lost, newton(mismatch, near, hard, _FINAL_STEPS))
-        relative_error = _relative_error(equations, roots, regime)
+        unknowns, response, relative_error = _examined(equations, roots, regime)
 
-    unknowns = _unknowns(roots.point)
-    response = equations.coefficients.respond(unknowns.denoiser, regime.signal)
     diagnostics = equations.diagnostics(unknowns, response, regime)
     # At the double-descent peak the blur all but determines itself. Its equation then rounds to zero over a whole
     # range, anywhere in which Newton's method stops and sees no error.
@@ -81,16 +79,19 @@ def _unknowns(logarithms: Array) -> Unknowns:
 
 
 def _mismatch(equations: Equations, logarithms: Array, regime: Regime[Array]) -> Array:
-    return np.array(equations.mismatch(_unknowns(logarithms), regime)).T
+    unknowns = _unknowns(logarithms)
+    response = equations.coefficients.respond(unknowns.denoiser, regime.signal)
+    return np.array(equations.mismatch(unknowns, response, regime)).T
 
 
-def _relative_error(equations: Equations, roots: Roots, regime: Regime[Array]) -> Array:
-    """Newton's estimate, and no less than the mismatch that is left."""
+def _examined(equations: Equations, roots: Roots, regime: Regime[Array]) -> tuple[Unknowns, Response, Array]:
+    """The unknowns, the response to them, and their relative error: Newton's estimate, or the mismatch if more."""
+    unknowns = _unknowns(roots.point)
+    response = equations.coefficients.respond(unknowns.denoiser, regime.signal)
     # Next to the zero phase the shrinkage is ill-determined, but only because it no longer matters.
-    freedom = equations.coefficients.respond(_unknowns(roots.point).denoiser, regime.signal).freedom
-    relevance = np.minimum(freedom / (_VANISHING_FREEDOM * np.minimum(regime.delta, 1)), 1)
-    mismatch: Array = np.abs(_mismatch(equations, roots.point, regime)).max(axis=1)
-    return np.maximum(roots.error * relevance, mismatch)
+    relevance = np.minimum(response.freedom / (_VANISHING_FREEDOM * np.minimum(regime.delta, 1)), 1)
+    mismatch = np.abs(equations.mismatch(unknowns, response, regime)).max(axis=0)
+    return unknowns, response, np.maximum(roots.error * relevance, mismatch)
 
 
 def _start(equations: Equations, regime: Regime[Array]) -> Array:

@@ -41,7 +41,7 @@ class Arithmetic(Generic[Real]):
     where: Callable[[Condition, Real | float, Real | float], Real]
     minimum: Callable[[Real, Real | float], Real]
     maximum: Callable[[Real, Real | float], Real]
-    any: Callable[[Condition], bool | np.bool_]
+    any: Callable[[Condition], int | np.intp]
     # E|Z| for a standard normal Z, which is √(2/π).
     mean_abs_normal: float = MEAN_ABS_NORMAL
     sqrt2: float = math.sqrt(2)
@@ -79,7 +79,7 @@ ARRAYS: Arithmetic[Array] = Arithmetic(
     where=np.where,
     minimum=np.minimum,
     maximum=np.maximum,
-    any=np.any,
+    any=np.count_nonzero,  # quicker than `np.any` on a short array
 )
 
 

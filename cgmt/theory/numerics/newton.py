@@ -4,6 +4,7 @@ A point has a row for each system and a column for each unknown. The unknowns ar
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -65,14 +66,15 @@ def newton(
         linearisation = _linearise(equations, iterates.point, settings, is_central=number >= rough_steps)
         iterates, error = _advance(iterates, linearisation)
 
-        is_better = error < best.error[iterates.system]
-        put(best, iterates.system[is_better], Roots(iterates.point[is_better], error[is_better]))
+        better = np.flatnonzero(error < best.error[iterates.system])
+        put(best, iterates.system[better], Roots(iterates.point[better], error[better]))
         is_going = error > goal
         if not is_going.any():
             break
         if not is_going.all():
-            iterates = take(iterates, is_going)
-            settings = take(settings, is_going)
+            going = np.flatnonzero(is_going)
+            iterates = take(iterates, going)
+            settings = take(settings, going)
     return best
 
 
@@ -89,10 +91,9 @@ def _linearise(
     """One call of the equations serves the point itself and all its displaced copies."""
     count, size = point.shape
     difference = _CENTRAL_DIFFERENCE if is_central else _FORWARD_DIFFERENCE
-    forwards = difference * np.eye(size)
-    offsets = np.vstack([np.zeros(size), forwards, -forwards] if is_central else [np.zeros(size), forwards])
+    offsets = difference * _stencil(size, is_central)
     copies = (point + offsets[:, None]).reshape(-1, size)
-    repeated = settings._make(np.tile(field, len(offsets)) for field in settings)
+    repeated = settings._make(np.concatenate([field] * len(offsets)) for field in settings)
     values = equations(copies, repeated).reshape(len(offsets), count, size)
 
     here = values[0]
@@ -100,6 +101,13 @@ def _linearise(
     behind = values[size + 1 :]
     slopes = (ahead - behind) / (2 * difference) if is_central else (ahead - here) / difference
     return _Linearisation(here, jacobian=slopes.transpose(1, 2, 0), is_finite=np.isfinite(values.sum(axis=(0, 2))))
+
+
+@cache
+def _stencil(size: int, is_central: bool) -> Array:
+    """A row for no move, one for a unit move of each unknown, and if central one for each move back."""
+    moves = [np.zeros(size), np.eye(size)]
+    return np.vstack([*moves, -np.eye(size)] if is_central else moves)
 
 
 def _advance(iterates: _Iterates, linearisation: _Linearisation) -> tuple[_Iterates, Array]:

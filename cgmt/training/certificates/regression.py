@@ -50,7 +50,7 @@ class RegressionCertificate(Certificate):
         eps = candidate.eps
         coef = candidate.coef
         # The bound needs Σu = 0 if there is an intercept. The columns are then centred, so Xᵀu stays as it is.
-        dual = candidate.dual - candidate.dual.mean() if problem.design.intercept else candidate.dual
+        dual = candidate.dual - candidate.dual.sum() / problem.n if problem.design.intercept else candidate.dual
         products = candidate.products or Products(problem.design.times(coef), problem.design.correlate(dual))
         residual = np.abs(problem.y - products.scores)
         correlation = np.abs(products.correlation)

@@ -92,7 +92,7 @@ class _Conditions:
         whole = self._problem.design
         eps = self._eps
         A = self.design.matrix
-        hessian = gram(A) if whole.is_wide else whole.column_gram[np.ix_(self.columns, self.columns)]
+        hessian = gram(A) if whole.is_wide else whole.column_gram[self.columns[:, None], self.columns]
         along_direction = whole.n * eps**2
         if self._problem.attack.is_euclidean:
             # The norm's Hessian is (I − ννᵀ)/‖θ‖. Wrong signs must not make its weight negative.
@@ -101,7 +101,7 @@ class _Conditions:
             add_to_diagonal(hessian[:size, :size], ridge)
             along_direction -= ridge
         # The rest is ν·wᵀ + w·νᵀ, which one product gives.
-        pair = np.stack([point.direction, along_direction / 2 * point.direction - eps * (self._row_signs @ A)])
+        pair = np.array([point.direction, along_direction / 2 * point.direction - eps * (self._row_signs @ A)])
         hessian += pair.T @ pair[::-1]
         return hessian
 

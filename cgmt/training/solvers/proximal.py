@@ -47,16 +47,18 @@ def joint_prox(z: Array, v: Array, mu: Array, eta: Array, eps: Array, attack: At
     row_sizes = np.abs(z)
     # The norm is the sum of these sizes, each of which shrinks by ηλ.
     sizes = np.abs(v) if attack.is_sparse else length(v)[..., None]
-    low = np.zeros_like(shift)
+    low = np.zeros(shift.shape)
     high = eps * _row_sums(sizes)
+    kept = 1 / (1 + mu)
+    removed = mu * kept
     for _ in range(_MAX_JOINT_STEPS):
         row_excess = np.maximum(row_sizes - mu * shift, 0)
-        penalty = eps * (_row_sums(row_excess) / (1 + mu) + n * shift)
-        penalty_slope = eps * (n - _row_sums(row_excess > 0) * mu / (1 + mu))
+        penalty = eps * (_row_sums(row_excess) * kept + n * shift)
+        penalty_slope = eps * (n - _row_sums(row_excess > 0) * removed)
         shrunk = np.maximum(sizes - eta * penalty, 0)
         mismatch = shift - eps * _row_sums(shrunk)
         step = mismatch / (1 + eps * penalty_slope * _row_sums(eta * (shrunk > 0)))
-        if np.all(np.abs(step) <= _JOINT_TOLERANCE * shift):
+        if (np.abs(step) <= _JOINT_TOLERANCE * shift).all():
             break
         low = np.where(mismatch < 0, shift, low)
         high = np.where(mismatch > 0, np.minimum(shift, high), high)
@@ -112,5 +114,5 @@ def _weighted_l2_point(v: Array, base: Array, growth: Numbers, eps: float, shift
 
 
 def _row_sums(values: Array | Flags) -> Array:
-    sums: Array = values.sum(axis=-1, keepdims=True)
+    sums: Array = np.add.reduce(values, axis=-1, keepdims=True)
     return sums

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.arrays import Array, Flags, take
+from cgmt.arrays import Array, Flags, Indices, take
 from cgmt.training.certificates import Candidate, Certificate, Products
 from cgmt.training.problem import Problem
 from cgmt.training.solvers.continuation import SMALL_RADIUS
@@ -138,19 +138,22 @@ class Splitting:
         stride, recent_errors, _ = progress
         is_slow = ~(step.error < recent_errors[:, number % _WINDOW] / _LEAST_FALL)
         has_broken_down = step.fits_every_row | ~np.isfinite(step.error)
-        has_stalled: Flags = has_broken_down | (is_slow & (stride < _LEAST_STRIDE)) | (number == _MAX_STEPS - 1)
+        has_stalled: Flags = has_broken_down | (is_slow & (stride < _LEAST_STRIDE))
 
         recent_errors[:, number % _WINDOW] = step.error
-        recent_errors[is_slow] = np.inf  # a shorter stride gets a fresh window
         full_steps = _WINDOW if self._problem.attack.is_euclidean else 1
-        if number >= full_steps:
+        if number == full_steps:
             np.minimum(stride, _DAMPED_STRIDE, out=stride)
-        stride[is_slow] *= _STRIDE_SHRINKAGE
+        if is_slow.any():
+            stride[is_slow] *= _STRIDE_SHRINKAGE
+            recent_errors[is_slow] = np.inf  # the shorter stride gets a fresh window
         return has_stalled
 
     def _handover(self, number: int, is_alone: bool) -> float:
         """The error below which Newton's method is the better way on."""
         problem = self._problem
+        if number == _MAX_STEPS - 1:
+            return np.inf
         if is_alone and problem.attack.is_sparse and number >= _LONE_STEPS:
             return _LONE_HANDOVER
         is_small = min(problem.n, problem.p) <= _SMALL_SIDE and problem.n + problem.p < _SMALL_SUM_OF_SIDES
@@ -167,10 +170,10 @@ class Splitting:
     ) -> Flags:
         """Check the radii that are due, add the outcomes of those that end, and say which go on."""
         is_going = ~must_end
-        due = np.flatnonzero(must_end | (step.error < progress.check_below))
+        (due,) = (must_end | (step.error < progress.check_below)).nonzero()
         if not len(due):
             return is_going
-        for row, candidate in zip(due, self._candidates_at(take(iterates, due), take(step, due)), strict=True):
+        for row, candidate in zip(due, self._candidates_at(iterates, step, due), strict=True):
             solution = certificate.check(candidate)
             # A gap that only rounding excuses is left to Newton's method, which may prove more.
             if solution.gap <= certificate.tol:
@@ -185,9 +188,10 @@ class Splitting:
                 progress.check_below[row] = step.error[row] * fall
         return is_going
 
-    def _candidates_at(self, iterates: Iterates, step: Step) -> Iterator[Candidate]:
+    def _candidates_at(self, iterates: Iterates, step: Step, rows: Indices) -> Iterator[Candidate]:
         """The proximal step has the exact zeros, and the ridge step a dual that is consistent with the data."""
         design = self._problem.design
-        coef = np.hstack([iterates.coef, step.offset]) if design.intercept else iterates.coef
-        products = map(Products, design.times(coef), design.correlate(step.ridge_dual))
-        return map(Candidate, iterates.eps[:, 0].tolist(), coef, step.ridge_dual, products)
+        coef = np.hstack([iterates.coef[rows], step.offset[rows]]) if design.intercept else iterates.coef[rows]
+        dual = step.ridge_dual[rows]
+        products = map(Products, design.times(coef), design.correlate(dual))
+        return map(Candidate, iterates.eps[rows, 0].tolist(), coef, dual, products)

@@ -9,11 +9,12 @@ Each step's average derivatives give the other its curvatures, as in vector appr
 Schniter and Fletcher 2019). Every array has a row for each radius, so a number for each radius is a column.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.arrays import Array, Flags, length
+from cgmt.arrays import Array, Flags, clipped, length
 from cgmt.training.problem import Problem
 from cgmt.training.solvers.proximal import joint_prox
 from cgmt.training.solvers.ridge_step import Ridge
@@ -84,7 +85,7 @@ def take_step(problem: Problem, ridge: Ridge, old: Iterates, stride: Array) -> t
     linear = _ridge_step(problem, ridge, old)
 
     # The proximal steps μ and η are the inverse curvatures of the data's quadratic, in r and in θ.
-    freedom = np.clip(linear.freedom, _FREEDOM_MARGIN, min(n, p) - _FREEDOM_MARGIN)
+    freedom = clipped(linear.freedom, _FREEDOM_MARGIN, min(n, p) - _FREEDOM_MARGIN)
     mu = freedom / ((n - freedom) * old.stiffness)
     eta = (p - freedom) / (freedom * linear.curvature)
     # The proximal map sends r + μu to r, and θ + η·slope to θ. The ridge step's changes move those inputs.
@@ -119,8 +120,11 @@ def _ridge_step(problem: Problem, ridge: Ridge, old: Iterates) -> _RidgeStep:
     # The quadratic is least at r − u/stiffness and θ − slope/curvature. Ridge gets as near to those as the data allow.
     residual_pull = old.dual / old.stiffness
     target = problem.y - old.residual + residual_pull
-    offset = target.mean(axis=1, keepdims=True) * problem.design.intercept
-    coef, remainder = ridge.solve(target - offset, old.coef - old.slope / curvature, ridge_penalty)
+    offset = np.zeros(old.eps.shape)
+    if problem.design.intercept:
+        offset = target.sum(axis=1, keepdims=True) / problem.n
+        target -= offset
+    coef, remainder = ridge.solve(target, old.coef - old.slope / curvature, ridge_penalty)
     return _RidgeStep(
         offset=offset,
         dual=old.stiffness * remainder,
@@ -136,16 +140,16 @@ def _coef_derivative(problem: Problem, coef_input: Array, coef: Array) -> Array:
     p = problem.p
     derivative: Array
     if problem.attack.is_sparse:
-        derivative = np.clip((coef != 0).sum(axis=1, keepdims=True), _COUNT_MARGIN, p - _COUNT_MARGIN) / p
+        derivative = clipped((coef != 0).sum(axis=1, keepdims=True), _COUNT_MARGIN, p - _COUNT_MARGIN) / p
     else:
-        derivative = np.clip(length(coef) / length(coef_input), _LEAST_KEPT / p, _MOST_KEPT)[:, None]
+        derivative = clipped(length(coef) / length(coef_input), _LEAST_KEPT / p, _MOST_KEPT)[:, None]
     return derivative
 
 
 def _error(linear: _RidgeStep, old: Iterates, new: Iterates) -> Array:
     """The ridge step's relative changes to the attacked residuals and to the gradient in θ. Both vanish at the end."""
     n = new.residual.shape[1]
-    attacked_size = length(new.residual) + np.sqrt(n) * new.shift[:, 0]
+    attacked_size = length(new.residual) + math.sqrt(n) * new.shift[:, 0]
     slope_change = linear.curvature * linear.coef_change
     error: Array = length(linear.residual_change) / attacked_size + length(slope_change) / length(
         old.slope + slope_change

@@ -37,7 +37,7 @@ def unattacked_fit(problem: Problem) -> Solution:
     offset = float(residual.mean()) if design.intercept else 0.0
     residual -= offset
 
-    lengths = np.sqrt(design.column_squares)
+    lengths = design.column_lengths
     term_sizes = lengths * (length(problem.y) + length(lengths * coef))
     gap = float((np.abs(design.correlate(residual)) / np.where(term_sizes > 0, term_sizes, 1)).max())
     return Solution(design.padded(coef, offset), residual, SQUARED.mean(residual), gap, solver=LEAST_SQUARES)

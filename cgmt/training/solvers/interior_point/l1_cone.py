@@ -42,8 +42,8 @@ class L1Cone(Cone):
         size_change = self._directions * coef_change - self._softnesses * penalty_change + self._size_offsets
         slope_change = self._curvatures * coef_change + self._directions * penalty_change + self._slope_offsets
         return Step(
-            primal=np.stack([size_change + coef_change, size_change - coef_change]) / 2,
-            dual=np.stack([penalty_change - slope_change, penalty_change + slope_change]),
+            primal=np.array([size_change + coef_change, size_change - coef_change]) / 2,
+            dual=np.array([penalty_change - slope_change, penalty_change + slope_change]),
         )
 
     def snapped(self, coef: Array, trial: Step) -> Array:

@@ -25,14 +25,14 @@ class ResidualRows(Rows):
     def point(self) -> RowPoint:
         return RowPoint(
             dual=(self.dual[1] - self.dual[0]) / 2,
-            total_weight=float(self.dual.mean(axis=0).sum()),
+            total_weight=float(self.dual.sum()) / 2,
             total_loss=len(self._y) * self._loss.mean(self._shortfall),
         )
 
     def linearise(self, scores: Array, shift: float) -> None:
         self._shortfall = self.primal.sum(axis=0) + shift
         self._unfitted = self._y - scores - self.primal[0] + self.primal[1]
-        self._missing_weight = self._loss.slope(self._shortfall) - self.dual.mean(axis=0)
+        self._missing_weight = self._loss.slope(self._shortfall) - (self.dual[0] + self.dual[1]) / 2
 
         plus, minus = self.primal / self.dual
         self._give = plus + minus  # how far r⁺ + r⁻ falls as w rises,
@@ -58,8 +58,8 @@ class ResidualRows(Rows):
         pushed = self._size_offsets + self._lean * dual_change
         size_change = (pushed - self._give * (self._missing_weight + self._curvature * shift_change)) * self._damping
         return Step(
-            primal=np.stack([size_change + residual_change, size_change - residual_change]) / 2,
-            dual=np.stack([weight_change - dual_change, weight_change + dual_change]),
+            primal=np.array([size_change + residual_change, size_change - residual_change]) / 2,
+            dual=np.array([weight_change - dual_change, weight_change + dual_change]),
         )
 
     def residual_signs(self, trial: Step) -> Array:

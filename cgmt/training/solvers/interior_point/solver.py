@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from cgmt.model.attacks import L2, LINF, Attack
 from cgmt.model.losses import MarginLoss
 from cgmt.training.certificates import Candidate
@@ -94,6 +96,8 @@ class InteriorPoint:
         if self._can_finish:
             finished = finish(self.problem, search.certificate, search.eps, guess, _FINISH_ROUNDS)
             return _Readings(finished, fallback=snapped)
+        if np.array_equal(guess.coef, iterate.coef):
+            return _Readings(snapped, fallback=snapped)
         # Snapping fails if the coefficients are diverging, or if the radius is too small to tell which are zero.
         return _Readings(
             snapped, fallback=Candidate(search.eps, iterate.coef, guess.dual, cone_slope=iterate.cone_slope)
