@@ -32,7 +32,9 @@ class SquaredLoss(RegressionLoss):
         return y - scores
 
     def prox(self, point: Array, step: Numbers, shift: Numbers) -> Array:
-        return soft_threshold(point, step * shift) / (1 + step)
+        residual = soft_threshold(point, step * shift)
+        residual /= 1 + step
+        return residual
 
     def lower_bound(self, alignment: float, weights: Array) -> float:
         """At the best multiple of the dual."""

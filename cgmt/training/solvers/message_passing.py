@@ -132,7 +132,8 @@ class _Messages:
         n = problem.white.n
         eta = 1 / (n * self._curvature)
         steps = eta / problem.deviations**2
-        target = self._coef + steps * self._correlation
+        target = steps * self._correlation
+        target += self._coef
         point = coefficient_prox(target, steps, self._eps, self._residual_sum, n, problem.attack, self._shift)
         change = point.coef - self._coef
         moved = problem.white.times(change * problem.deviations)
@@ -152,7 +153,9 @@ class _Messages:
 
         # Adding μu takes out each row's own influence on the fit, and leaves its residual as if it were held out.
         mu = proposal.eta * max(proposal.point.freedom, _LEAST_FREEDOM)
-        residual = SQUARED.prox(self._unfitted + mu * self._dual, mu, self._shift)
+        held_out = mu * self._dual
+        held_out += self._unfitted
+        residual = SQUARED.prox(held_out, mu, self._shift)
         dual_change = self._unfitted - residual
         dual_change *= stride / mu
         self._dual = self._dual + dual_change

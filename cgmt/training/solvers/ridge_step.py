@@ -3,6 +3,7 @@
 The wⱼ are the `column_scales`.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +26,14 @@ _PROBES = 4
 
 
 class _Factored(NamedTuple):
-    penalty: float
-    freedom: float
+    penalty: Array  # both as a column of one entry
+    freedom: Array
     factor: Array
+
+
+@lru_cache(maxsize=8)
+def _probes(size: int) -> Array:
+    return np.random.default_rng(0).choice([-1.0, 1.0], (size, _PROBES))
 
 
 class Ridge:
@@ -60,14 +66,16 @@ class Ridge:
 
     def tune(self, penalty: Array) -> tuple[Array, Array]:
         """A column of Λ near the one asked for, at which solves are cheap, and the degrees of freedom."""
-        penalty = np.maximum(penalty, _LEAST_PENALTY * self.mean_eigenvalue * len(self._gram))
+        least = _LEAST_PENALTY * self.mean_eigenvalue * len(self._gram)
         if self._eigen:
+            penalty = np.maximum(penalty, least)
             values = self._eigen.values
             return penalty, (values / (values + penalty)).sum(axis=1, keepdims=True)
-        wanted = penalty.item()
-        if not (self._factored and wanted / _NEAR_ENOUGH < self._factored.penalty < wanted * _NEAR_ENOUGH):
+        wanted = max(penalty.item(), least)
+        if not (self._factored and wanted / _NEAR_ENOUGH < self._factored.penalty.item() < wanted * _NEAR_ENOUGH):
+            self._factored = None  # its memory can then serve the next
             self._factored = self._factor(wanted)
-        return np.full((1, 1), self._factored.penalty), np.full((1, 1), self._factored.freedom)
+        return self._factored.penalty, self._factored.freedom
 
     def solve(self, target: Array, centre: Array, penalty: Array) -> tuple[Array, Array]:
         """θ and what remains of the target, for a `penalty` that `tune` returned."""
@@ -93,9 +101,9 @@ class Ridge:
         shifted = add_to_diagonal(self._gram.copy(), penalty)
         factor, _ = lapack.dpotrf(shifted.T, lower=1, overwrite_a=1, clean=0)
         # Hutchinson's estimate.
-        probes = np.random.default_rng(0).choice([-1.0, 1.0], (size, _PROBES))
-        inverse_trace = np.sum(blas.dtrsm(1.0, factor, probes, lower=1) ** 2) / _PROBES
-        return _Factored(penalty, freedom=max(size - penalty * inverse_trace, 0.0), factor=factor)
+        inverse_trace = np.sum(blas.dtrsm(1.0, factor, _probes(size), lower=1) ** 2) / _PROBES
+        freedom = max(size - penalty * inverse_trace, 0.0)
+        return _Factored(np.full((1, 1), penalty), np.full((1, 1), freedom), factor)
 
     def _invert(self, right: Array, penalty: Array) -> Array:
         """(Gram + Λ)⁻¹ on each row."""
