@@ -20,6 +20,7 @@ _SMALL_MATRIX = 5e7
 # The steps that are tried where message passing is not expected to converge at all.
 _HOPELESS_STEPS = 100
 _FLOAT_BYTES = 8.0
+GIGABYTE = 1e9
 # Memory is planned for this multiple of the expected steps, and for the vectors of so many more.
 _STEP_MARGIN = 1.2
 _WORKING_STEPS = 6

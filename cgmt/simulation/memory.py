@@ -29,7 +29,7 @@ def jobs_that_fit(settings: Collection[Setting], jobs: int, budget: float) -> in
         fitting = bisect(sizes, budget, key=lambda p: cost.memory(replace(largest, p=p, n=max(round(delta * p), 1))))
         raise ArgumentError(
             "p",
-            f"= {largest.p:,} needs about {needed / 1e9:,.3g} GB for one trial at delta = {delta:g}, "
-            f"and {budget / 1e9:.3g} GB is available; p up to {fitting:,} would fit",
+            f"= {largest.p:,} needs about {needed / cost.GIGABYTE:,.3g} GB for one trial at delta = {delta:g}, "
+            f"and {budget / cost.GIGABYTE:.3g} GB is available; p up to {fitting:,} would fit",
         )
     return max(min(jobs, int(budget // (needed + _WORKER_BYTES))), 1)

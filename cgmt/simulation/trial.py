@@ -23,7 +23,6 @@ from cgmt.training.train import DEFAULT_TOL, fits, ignore
 _SPARE_PRODUCTS = 5
 # Exact recovery by least squares leaves coefficients of this share of the largest, in place of zeros.
 _ROUNDING_SHARE = 1e-12
-_GIGABYTE = 1e9
 
 
 class _Trained(NamedTuple):
@@ -65,7 +64,7 @@ def _implicit_trial(setting: Setting, truth: Truth, noise: Array, rng: np.random
             X = white.complete()
             X *= truth.deviations
             return _dense_trial((setting,), X, y, truth)[0]
-    return Failure(f"it did not converge within {memory / _GIGABYTE:.3g} GB of memory")
+    return Failure(f"it did not converge within {memory / cost.GIGABYTE:.3g} GB of memory")
 
 
 def _dense_trial(settings: tuple[Setting, ...], X: Array, y: Array, truth: Truth) -> list[Outcome]:

@@ -10,6 +10,9 @@ import click
 from cgmt.checks.errors import ArgumentError
 
 MAX_ROWS = 5_000_000
+# Within a float's range, with room for a grid's arithmetic.
+_LEAST_SIZE = 1e-300
+_LARGEST_SIZE = 1e300
 FORMS = "a number, a list 0.5,1,2, a range 0:1:11 (from:to:count) or a log range 0.01:10:31:log"
 
 
@@ -47,7 +50,7 @@ def parse_number(text: str) -> Decimal:
         raise ValueError(f"{text!r} is not a number; give {FORMS}") from None
     if number.is_nan():
         raise ValueError(f"{text!r} is not a number")
-    if number.is_finite() and number and not 1e-300 <= abs(float(number)) <= 1e300:
+    if number.is_finite() and number and not _LEAST_SIZE <= abs(float(number)) <= _LARGEST_SIZE:
         raise ValueError(f"{text} is outside the range from 1e-300 to 1e300")
     return number if number else Decimal(0)
 

@@ -13,7 +13,9 @@ from cgmt.checks.errors import ArgumentError, ConvergenceError, MissingExtraErro
 from cgmt_cli.commands import fit, forecast, pareto, plan, plot, predict, reproduce, simulate
 from cgmt_cli.options import option_name
 
-BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

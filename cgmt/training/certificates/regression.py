@@ -5,13 +5,14 @@ is at least uᵀy/n − mean L*(w), with L* the loss's conjugate.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from cgmt.arrays import Array
 from cgmt.model.attacks import Attack
 from cgmt.model.losses import RegressionLoss
-from cgmt.training.certificates.base import Candidate, Certificate, Products, Solution, relative_gap
+from cgmt.training.certificates.base import Candidate, Certificate, Solution, relative_gap
 from cgmt.training.problem import Problem
 from cgmt.training.rounding import ROUNDINGS, correlation_noise, residual_noise
 
@@ -37,6 +38,18 @@ def _least_weights(sizes: Array, total: float) -> Array:
     return np.maximum(sizes, floor)
 
 
+class _Sizes(NamedTuple):
+    residual: Array  # |y − Xθ − b|
+    correlation: Array  # |Xᵀu|
+
+
+class _Noise(NamedTuple):
+    """The rounding error to expect in their entries."""
+
+    residual: float
+    correlation: Array
+
+
 class RegressionCertificate(Certificate):
     """For a stored design. It allows for the rounding error of its own products, in both directions."""
 
@@ -47,40 +60,46 @@ class RegressionCertificate(Certificate):
 
     def _prove(self, candidate: Candidate) -> Solution:
         problem = self._problem
-        eps = candidate.eps
         coef = candidate.coef
         # The bound needs Σu = 0 if there is an intercept. The columns are then centred, so Xᵀu stays as it is.
         dual = candidate.dual - candidate.dual.sum() / problem.n if problem.design.intercept else candidate.dual
-        products = candidate.products or Products(problem.design.times(coef), problem.design.correlate(dual))
-        residual = np.abs(problem.y - products.scores)
-        correlation = np.abs(products.correlation)
-        shift = problem.shift(eps, coef)
-
-        value = self._loss.mean(residual + shift)
-        correlation_norm = float(problem.attack.norm(correlation))
-        computed = relative_gap(value, lower_bound(self._loss, problem.y, eps, dual, correlation_norm))
+        scores, correlation = candidate.products or (problem.design.times(coef), problem.design.correlate(dual))
+        sizes = _Sizes(np.abs(problem.y - scores), np.abs(correlation))
+        shift = problem.shift(candidate.eps, coef)
+        value, computed = self._value_and_gap(candidate.eps, dual, shift, sizes)
         if not math.isfinite(computed):
             return Solution(coef, dual, value, computed)
-        residual_error = residual_noise(problem, coef)
-        correlation_error = correlation_noise(problem, dual)
 
-        # One rounding may have flattered the gap. If εΣw is `needed` to be larger than what is `covered`, the weights
-        # grow in proportion, and so do the residuals by their own error. The ratio of the bound to the objective falls
-        # with the square of that growth: exactly so for the squared loss, and as an estimate for another.
-        covered = max(correlation_norm, eps * np.abs(dual).sum())
-        needed = float(problem.attack.norm(correlation + correlation_error / ROUNDINGS))
-        growth = needed / covered if needed > covered > 0 else 1.0
-        if value > 0:
-            growth *= 1 + residual_error / ROUNDINGS / math.sqrt(2 * value)
+        noise = _Noise(residual_noise(problem, coef), correlation_noise(problem, dual))
+        growth = self._hidden_growth(candidate.eps, dual, value, sizes, noise)
         proved = float(1 - (1 - computed) / growth / growth)
         if computed <= self.tol:
             return Solution(coef, dual, value, proved, rounding=proved - computed)
 
         # Rounding may also hide a good fit: at a tiny radius the objective is as small as the error of the residuals.
-        least_value = self._loss.mean(np.maximum(residual - residual_error, 0) + shift)
-        least_norm = float(problem.attack.norm(np.maximum(correlation - correlation_error, 0)))
-        net = min(relative_gap(least_value, lower_bound(self._loss, problem.y, eps, dual, least_norm)), computed)
-        return Solution(coef, dual, value, proved, rounding=proved - net)
+        least = _Sizes(
+            np.maximum(sizes.residual - noise.residual, 0), np.maximum(sizes.correlation - noise.correlation, 0)
+        )
+        _, least_gap = self._value_and_gap(candidate.eps, dual, shift, least)
+        return Solution(coef, dual, value, proved, rounding=proved - min(least_gap, computed))
+
+    def _value_and_gap(self, eps: float, dual: Array, shift: float, sizes: _Sizes) -> tuple[float, float]:
+        value = self._loss.mean(sizes.residual + shift)
+        correlation_norm = float(self._problem.attack.norm(sizes.correlation))
+        return value, relative_gap(value, lower_bound(self._loss, self._problem.y, eps, dual, correlation_norm))
+
+    def _hidden_growth(self, eps: float, dual: Array, value: float, sizes: _Sizes, noise: _Noise) -> float:
+        """How much larger the weights and the residuals would be, if one rounding has flattered each product.
+
+        The ratio of the bound to the objective falls with the square of that: exactly so for the squared loss, and
+        as an estimate for another.
+        """
+        attack = self._problem.attack
+        covered = max(float(attack.norm(sizes.correlation)), eps * np.abs(dual).sum())  # εΣw
+        needed = float(attack.norm(sizes.correlation + noise.correlation / ROUNDINGS))
+        of_weights = needed / covered if needed > covered > 0 else 1.0
+        of_residuals = 1 + noise.residual / ROUNDINGS / math.sqrt(2 * value) if value > 0 else 1.0
+        return float(of_weights * of_residuals)
 
 
 class ProductCertificate(Certificate):

@@ -39,7 +39,8 @@ def plan(output_format: str, **given: Any) -> None:
     axes = [name for name, value in settings.items() if isinstance(value, np.ndarray)]
     points = np.broadcast(*(settings[name] for name in axes), 0)
     check_size(" and ".join(axes), points.size, _MAX_PLANS)
-    plans, failures = [], []
+    plans = []
+    failures = []
     for point in points:
         varied = dict(zip(axes, point, strict=False))
         try:

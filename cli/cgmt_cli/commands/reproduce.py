@@ -40,11 +40,13 @@ def reproduce(figures: tuple[str, ...], output: Path | None, only_list: bool, im
         return
     if output is None:
         raise click.UsageError("give -o FOLDER, or --list")
-    source, reading = given.pop("genotypes"), table_options.take_reading(given)
+    source = given.pop("genotypes")
+    reading = table_options.take_reading(given)
     if (source is None) != ("target" not in reading):
         raise click.UsageError("--genotypes and --target go together")
     table = None if source is None else table_options.read_and_report(source, reading)
-    names, given["store"] = dict.fromkeys(figures or FIGURES), given["store"] or output / "trials.db"
+    names = dict.fromkeys(figures or FIGURES)
+    given["store"] = given["store"] or output / "trials.db"
     try:
         output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
