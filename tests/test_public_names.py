@@ -1,5 +1,6 @@
 """Every public name is documented in full, and its examples give what they show."""
 
+import configparser
 import dataclasses
 import doctest
 import inspect
@@ -8,6 +9,7 @@ import re
 import subprocess
 import sys
 import typing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,3 +92,12 @@ def test_a_prediction_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in loaded
     assert not {"matplotlib", "sklearn", "mpmath", "scipy.optimize", "cgmt.training"} & set(loaded)
+
+
+def test_setup_lists_every_package():
+    """One that is left out still imports from a checkout, and is missing only once installed."""
+    root = Path(__file__).parent.parent
+    setup = configparser.ConfigParser()
+    setup.read(root / "setup.cfg", encoding="utf-8")
+    found = {".".join(file.parent.relative_to(root).parts) for file in (root / "cgmt").rglob("__init__.py")}
+    assert found <= set(setup["options"]["packages"].split())
