@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from numpy.typing import ArrayLike
 
 from cgmt.checks.arguments import scalar
-from cgmt.checks.errors import ConvergenceError
 from cgmt.model.attacks import attack_named
 from cgmt.model.losses import LOGISTIC
 from cgmt.output.results import DETAIL
@@ -16,7 +15,7 @@ from cgmt.training.certificates import Candidate, Certificate, Solution, certifi
 from cgmt.training.certificates.margins import separates
 from cgmt.training.problem import Prepared, Problem, prepare
 from cgmt.training.solvers.closed_forms import Constant
-from cgmt.training.solvers.loop import Search, solve
+from cgmt.training.solvers.loop import Search, best_solution
 from cgmt.training.solvers.margin_newton import MarginNewton
 from cgmt.training.solvers.schedule import interior_point_solvers
 from cgmt.training.threads import one_pool
@@ -138,9 +137,7 @@ def classifier_at(prepared: Prepared, eps: float, tol: float, complain: Complain
 def _solve(problem: Problem, eps: float, tol: float) -> Solution:
     search = Search(certificate_of(problem, tol), eps)
     newton = MarginNewton(problem)
-    solution = solve(search, [*interior_point_solvers(problem), newton])
-    if solution is None:
-        raise ConvergenceError("every solver met a singular matrix")
+    solution = best_solution(search, [*interior_point_solvers(problem), newton])
     if solution.gap <= tol or solution.solver == newton.name or not solution.meets(tol):
         return solution
     # Only rounding excuses this gap. The dual without attack is surely feasible, and may prove more.

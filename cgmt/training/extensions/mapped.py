@@ -26,7 +26,7 @@ from cgmt.training.problem import Prepared, Problem, Units
 from cgmt.training.solvers.interior_point.l1_cone import L1Cone
 from cgmt.training.solvers.interior_point.parts import Offsets, Step
 from cgmt.training.solvers.interior_point.solver import InteriorPoint
-from cgmt.training.solvers.loop import Search, solve
+from cgmt.training.solvers.loop import Search, best_solution
 from cgmt.training.threads import one_pool
 from cgmt.training.thresholds import thresholds
 from cgmt.training.train import DEFAULT_TOL, Fit, checked_tol, refuse, reported, train
@@ -136,9 +136,7 @@ def _train_l1(mapped: _Mapped, eps: float, tol: float) -> Fit:
     """The fit in w."""
     problem = Problem(DenseDesign(mapped.X, intercept=False), mapped.y, LINF)
     solver = InteriorPoint(problem, cone=partial(_MappedCone, mapped.basis))
-    solution = solve(Search(_MappedCertificate(mapped, tol), eps), [solver])
-    if solution is None:
-        raise ConvergenceError("training through the map met a singular matrix")
+    solution = best_solution(Search(_MappedCertificate(mapped, tol), eps), [solver])
     as_given = Units(x_scale=1.0, y_scale=1.0, x_mean=np.zeros(problem.p), y_mean=0.0)
     return reported(Prepared(problem, as_given), eps, solution, tol, refuse)
 

@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from cgmt.arrays import Array
+from cgmt.checks.errors import ConvergenceError
 from cgmt.training.certificates import Candidate, Certificate, Solution
 
 
@@ -82,3 +83,11 @@ def solve(search: Search, solvers: Sequence[Solver]) -> Solution | None:
                     if search.is_solved:
                         return search.best
     return search.best
+
+
+def best_solution(search: Search, solvers: Sequence[Solver]) -> Solution:
+    """`solve`, for a caller that has nothing else to try. The solution may still miss the tolerance."""
+    solution = solve(search, solvers)
+    if solution is None:
+        raise ConvergenceError("every solver met a singular matrix")
+    return solution

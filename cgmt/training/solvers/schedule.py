@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from cgmt.arrays import Array
-from cgmt.checks.errors import ConvergenceError
 from cgmt.training.certificates import Solution, certificate_of
 from cgmt.training.problem import Problem
 from cgmt.training.solvers.active_set import ActiveSet
@@ -14,7 +13,7 @@ from cgmt.training.solvers.closed_forms import Constant, Interpolator
 from cgmt.training.solvers.continuation import Continuation
 from cgmt.training.solvers.homotopy import Homotopy
 from cgmt.training.solvers.interior_point.solver import InteriorPoint
-from cgmt.training.solvers.loop import Neighbour, Search, Solver, solve
+from cgmt.training.solvers.loop import Neighbour, Search, Solver, best_solution
 from cgmt.training.solvers.reduction import OnFewerColumns
 from cgmt.training.solvers.splitting import Splitting
 
@@ -32,9 +31,7 @@ def solve_radii(problem: Problem, radii: Array, tol: float, lookahead: int | Non
     solvers = regression_solvers(problem, radii, lookahead)
     neighbour = None
     for eps in radii.tolist():
-        solution = solve(Search(certificate, eps, neighbour), solvers)
-        if solution is None:
-            raise ConvergenceError("every solver met a singular matrix")
+        solution = best_solution(Search(certificate, eps, neighbour), solvers)
         if eps < problem.zero_threshold:
             neighbour = Neighbour(eps, solution)
         yield solution
