@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 import math
 from decimal import Decimal
-from typing import ClassVar, overload
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from cgmt.arrays import Counts, Flags, Indices, Numbers, Words
+from cgmt.arrays import Numbers
 from cgmt.output.columns import Column, Columns, Row, records, row_count
 from cgmt.output.formats import format_table
 
@@ -67,17 +67,12 @@ def _flattened(value: ArrayLike, shape: tuple[int, ...]) -> Column:
     return np.broadcast_to(value, shape).reshape(-1)
 
 
-@overload
-def plain(values: Numbers) -> Numbers: ...
-@overload
-def plain(values: Indices) -> Counts: ...
-@overload
-def plain(values: Flags) -> bool | Flags: ...
-@overload
-def plain(values: NDArray[np.object_]) -> Words: ...
-def plain(values: object) -> object:
-    """A Python number or word for a single setting, and an array for several."""
-    return values.tolist() if isinstance(values, np.generic | np.ndarray) and not values.ndim else values
+def plain(values: Numbers) -> Numbers:
+    """A Python number for a single setting, and an array for several."""
+    if isinstance(values, np.generic | np.ndarray) and not values.ndim:
+        number: float = values.item()
+        return number
+    return values
 
 
 def optional(values: Numbers) -> Numbers | None:
