@@ -72,3 +72,8 @@ def batches(count: int, size: int) -> list[Batch]:
     """Consecutive slices of at least one setting. No settings make one empty batch."""
     size = max(size, 1)
     return [slice(start, start + size) for start in range(0, max(count, 1), size)]
+
+
+def with_gaps(X: Array, filled: Flags | None) -> Array:
+    """NaN in the cells that were `filled`. A mean of all the rows would leak those that are held out."""
+    return X if filled is None else np.where(filled, np.nan, X)

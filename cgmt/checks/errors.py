@@ -1,7 +1,11 @@
 """The errors that cgmt raises on purpose."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import TypeAlias
+
+# Options to give together, by their names in Python.
+Remedy: TypeAlias = Mapping[str, str | bool | list[str]]
 
 
 class ConvergenceError(RuntimeError):
@@ -46,38 +50,42 @@ class ArgumentError(ValueError):
 
 
 class TableError(ValueError):
-    """A fault in a user's table. It is a `ValueError`.
+    """A fault in a user's table, or several. It is a `ValueError`.
 
     Parameters
     ----------
     problem : str
         What is wrong, and where.
-    *remedies : (str, str)
-        Pairs of an option and a value, each of which would deal with it.
+    *remedies : dict
+        Options and their values. Each dict would deal with the problem.
+    faults : sequence of TableError, optional
+        The table's faults, if it has several. `problem` then only counts them.
 
     Examples
     --------
     >>> from pathlib import Path
-    >>> _ = Path("gap.csv").write_text("x,y\\n1,2\\n,3\\n")
+    >>> _ = Path("gap.csv").write_text("x,y\\n1,2\\n,3\\n4,6\\n")
     >>> try:
     ...     cgmt.read_table("gap.csv", "y")
     ... except cgmt.TableError as error:
     ...     print(error.remedies)
-    (('missing', 'drop-rows'), ('missing', 'mean'))
+    ({'missing': 'drop-rows'}, {'missing': 'mean'})
     """
 
-    def __init__(self, problem: str, *remedies: tuple[str, str]) -> None:
+    def __init__(self, problem: str, *remedies: Remedy, faults: Sequence["TableError"] = ()) -> None:
         super().__init__(problem, *remedies)
         self.problem = problem
         self.remedies = remedies
+        self.faults = tuple(faults)
 
-    def explain(self, spell: Callable[[str, str], str]) -> str:
-        """The problem and its remedies, with each option and value written by `spell`."""
-        advice = " or ".join(spell(name, value) for name, value in self.remedies)
-        return self.problem + (f"; use {advice}" if advice else "")
+    def explain(self, spell: Callable[[Remedy], str | None]) -> str:
+        """A line for each fault, with its remedies as `spell` writes them. It gives None for one to leave out."""
+        advice = " or ".join(filter(None, map(spell, self.remedies)))
+        first_line = self.problem + (f"; use {advice}" if advice else "")
+        return "\n".join([first_line, *(f"- {fault.explain(spell)}" for fault in self.faults)])
 
     def __str__(self) -> str:
-        return self.explain(lambda name, value: f"{name}={value!r}")
+        return self.explain(lambda remedy: ", ".join(f"{name}={value!r}" for name, value in remedy.items()))
 
 
 class MissingExtraError(ImportError):

@@ -22,6 +22,8 @@ def format_value(name: str, value: object, figures: int) -> str:
         return "undecided" if name == "agrees" else "-"
     if isinstance(value, Decimal):
         return format(value, "g").replace("Infinity", "inf")
+    if isinstance(value, str):
+        return value if value.isprintable() else repr(value)[1:-1]  # a user's text must not steer the terminal
     if not isinstance(value, float):
         return str(value)
     if name.endswith("_z"):
@@ -63,9 +65,17 @@ def write_csv(columns: Columns, stream: TextIO) -> None:
 
 
 def save_csv(columns: Columns, path: str | PathLike[str]) -> None:
+    _save(write_csv, columns, path)
+
+
+def save_json(columns: Columns, path: str | PathLike[str]) -> None:
+    _save(write_json, columns, path)
+
+
+def _save(write: Callable[[Columns, TextIO], None], columns: Columns, path: str | PathLike[str]) -> None:
     with replacing(path) as stream:
         text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
-        write_csv(columns, text)
+        write(columns, text)
         text.detach()  # flushes, and leaves the closing to `replacing`
 
 

@@ -2,115 +2,41 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import ClassVar
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.arrays import Array
+from cgmt.checks.arguments import checked_target
 from cgmt.model.attacks import attack_named
-from cgmt.output.columns import Columns
-from cgmt.output.results import DETAIL, IF_SET, Result
-from cgmt.tables.table import Table
+from cgmt.tables import fit_setup
+from cgmt.tables.fit_setup import Progress
+from cgmt.tables.models import TableFit
+from cgmt.tables.table import Table, TableSource
+from cgmt.training.path import TrainingPath, path_reaching
 from cgmt.training.threads import one_pool
 from cgmt.training.thresholds import interpolation_threshold
 from cgmt.training.validation.dataset import Dataset
 from cgmt.training.validation.held_out import best_index, held_out
+from cgmt.training.validation.ledger import Ledger
 from cgmt.training.validation.squared_errors import RegressionValidation
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class TableModel(Result):
-    """What a regression and a classifier of a table both report."""
-
-    figures: ClassVar[int] = 6
-
-    n: int
-    p: int
-    attack: str
-    eps: float
-    eps_test: float
-    names: list[str] = field(metadata=DETAIL)
-    coef: Array = field(metadata=DETAIL)
-    method: str = field(metadata=DETAIL)
-    candidates: int = field(metadata=DETAIL)
-    solver: str = field(metadata=DETAIL)
-    intercept: float
-
-    def columns(self) -> Columns:
-        """One flat array per field, with the intercept last."""
-        columns = dict(super().columns())
-        columns["intercept"] = columns.pop("intercept")
-        return columns
-
-    def coefficients(self) -> Columns:
-        """The intercept and the coefficients, as the arrays `column` and `coef`."""
-        names = np.array(["(intercept)", *self.names], dtype=object)
-        return {"column": names, "coef": np.append(self.intercept, self.coef)}
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class TableFit(TableModel):
-    """The result of `fit_table`. Radii are in the units of the columns as they were fitted.
-
-    Attributes
-    ----------
-    n, p : int
-        The numbers of rows and of features.
-    attack : str
-        The attack in training and in AR.
-    eps, eps_test : float
-        The chosen radius, and that of the attack in AR.
-    names : list of str
-        The features' names.
-    coef, intercept : ndarray and float
-        The fit on all the rows, in the table's own units.
-    method : str
-        How rows were held out.
-    candidates : int
-        The number of radii that were scored.
-    interpolation, zero : float
-        The table's `Thresholds`.
-    sr, ar : float
-        The chosen radius's risks on held-out rows.
-    gap, rounding_gap, solver
-        Those of the `Fit`, with None for no `rounding_gap`.
-
-    Examples
-    --------
-    >>> data = cgmt.generate("isotropic", n=100, p=2)
-    >>> table = cgmt.Table(data.X, data.y, names=["a", "b"], target="y", notes=[])
-    >>> cgmt.fit_table(table).coefficients()["column"].tolist()
-    ['(intercept)', 'a', 'b']
-    """
-
-    interpolation: float
-    zero: float
-    sr: float
-    ar: float
-    gap: float
-    rounding_gap: float | None = field(metadata=IF_SET)
-
-
-def radii_to_score(eps: ArrayLike | str, data: Dataset) -> ArrayLike | None:
-    """None stands for a search."""
-    if not isinstance(eps, str):
-        return eps
-    return None if eps == "cv" else data.named_radius(eps)
+# The same in every run, so that two runs compare whatever radii they chose.
+FIXED_TEST_RADII = (0.03, 0.1, 0.3, 1.0)
 
 
 @one_pool()
 def fit_table(
-    table: Table,
+    table: Table | TableSource,
     eps: ArrayLike | str = "cv",
     *,
+    target: str | None = None,
     eps_test: float | None = None,
     attack: str = "l2",
     intercept: bool = True,
     standardize: bool = True,
     folds: int | str | None = None,
+    time_order: bool = False,
     seed: int = 0,
+    progress: Progress | None = None,
 ) -> TableFit:
     """Train on a table, and measure the risks on held-out rows. This is what `cgmt fit` does.
 
@@ -118,10 +44,12 @@ def fit_table(
 
     Parameters
     ----------
-    table : Table
-        From `read_table`.
+    table : Table, DataFrame or path
+        From `read_table`, or what that reads with no option.
     eps : "cv", "pivotal" or array_like, default "cv"
         A search for the radius, `pivotal_radius`, one radius, or some to choose from.
+    target : str, optional
+        The column to predict, for a DataFrame or a path.
     eps_test : float, optional
         Choose by held-out AR under an attack of this radius, and not by SR.
     attack : {"l2", "linf"}, default "l2"
@@ -130,8 +58,15 @@ def fit_table(
         Whether to fit an intercept.
     standardize : bool, default True
         Whether radii are in standard deviations of each column.
-    folds, seed
-        As in `held_out_risks`.
+    folds : int or "loo", optional
+        As in `held_out_risks`. They keep the table's `groups` whole.
+    time_order : bool, default False
+        Whether the rows run from the earliest to the latest. Each held-out row is then predicted from earlier ones,
+        as it is if the table has `times`.
+    seed : int, default 0
+        The seed of the folds.
+    progress : callable, optional
+        It is called after each fit with the number that are done, and None for their total.
 
     Returns
     -------
@@ -146,28 +81,55 @@ def fit_table(
     >>> fit.eps, fit.candidates
     (0.01, 2)
     """
-    data = Dataset(*table.as_read(), attack_named(attack), intercept, standardize)
-    validation = RegressionValidation(data, radii_to_score(eps, data), eps_test)
-    risks = held_out(validation, folds, groups=None, seed=seed)
+    table = fit_setup.as_table(table, target, classes=False)
+    data = _dataset(table, attack, intercept, standardize)
+    validation = RegressionValidation(
+        data, fit_setup.radii_to_score(eps, data), eps_test, on_fit=fit_setup.counting(progress)
+    )
+    validation.ledger = Ledger()
+    risks = held_out(validation, fit_setup.folds_in_time(table, time_order, folds) or folds, table.groups, seed)
     best = best_index(validation, risks)
     fit = validation.full_fit(float(risks.eps[best]))
+
+    errors = validation.ledger.at(fit.eps, data.y, table.groups)
+    sr = float(risks.sr[best])
     problem, units = data.prepared
+    target_deviation = units.y_scale * float(problem.y.std())
     return TableFit(
         n=problem.n,
         p=problem.p,
         attack=attack,
         eps=fit.eps,
         eps_test=validation.test_radius(fit.eps),
-        names=table.names,
         coef=fit.coef / data.scaling.scales,
+        standardized=fit_setup.per_deviation(fit.coef, data) / (target_deviation or np.inf),
+        fills=data.scaling.fills,
+        scales=data.scaling.scales,
+        schema=table.described(),
         method=risks.method,
-        candidates=len(risks.eps),
+        curve={"eps": risks.eps, "sr": risks.sr, "ar": risks.ar},
         solver=fit.solver,
         intercept=fit.intercept,
         interpolation=interpolation_threshold(problem) * units.x_scale,
         zero=data.prepared.zero_threshold,
-        sr=float(risks.sr[best]),
+        sr=sr,
+        sr_se=errors.sr_se,
+        sr_baseline=errors.sr_baseline,
+        r2=1 - sr / errors.sr_baseline if target_deviation and errors.sr_baseline else None,
         ar=float(risks.ar[best]),
+        gain_se=errors.gain_se,
+        ar_at={radius: errors.ar(radius) for radius in FIXED_TEST_RADII},
         gap=fit.gap,
         rounding_gap=fit.rounding_gap or None,
     )
+
+
+@one_pool()
+def table_path(table: Table, fit: TableFit, intercept: bool, standardize: bool) -> TrainingPath:
+    """The coefficients of the scaled columns, from the zero threshold to beyond the radius that was chosen."""
+    return path_reaching(_dataset(table, fit.attack, intercept, standardize).prepared, fit.eps)
+
+
+def _dataset(table: Table, attack: str, intercept: bool, standardize: bool) -> Dataset:
+    X = table.as_read()
+    return Dataset(X, checked_target(table.y, len(X)), attack_named(attack), intercept, standardize)

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.arrays import Array, Counts, Numbers
+from cgmt.arrays import Array, Counts, Numbers, with_gaps
 from cgmt.checks.arguments import check_size, checked_data, whole_number
 from cgmt.checks.errors import ArgumentError
 from cgmt.checks.grids import broadcast_arrays
@@ -24,7 +24,7 @@ from cgmt.theory.general.solve import solve
 from cgmt.theory.numerics.search import SHARES_OF_RANGE, minimise
 from cgmt.theory.regime import Regime, flattened
 from cgmt.training.threads import one_pool
-from cgmt.training.validation.dataset import Dataset, with_gaps
+from cgmt.training.validation.dataset import Dataset
 from cgmt.training.validation.folds import Split
 from cgmt.training.validation.squared_errors import RegressionValidation
 

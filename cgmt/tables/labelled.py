@@ -2,78 +2,50 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cgmt.checks.arguments import checked_target
 from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import attack_named
 from cgmt.model.losses import LOGISTIC
-from cgmt.output.results import DETAIL, IF_SET
-from cgmt.tables.fitting import TableModel, radii_to_score
-from cgmt.tables.table import Table
+from cgmt.output.columns import Columns
+from cgmt.tables import fit_setup
+from cgmt.tables.fit_setup import Progress
+from cgmt.tables.models import TableClassifier
+from cgmt.tables.table import Table, TableSource
 from cgmt.training.validation.dataset import Dataset
-from cgmt.training.validation.log_loss import ClassifierValidation
+from cgmt.training.validation.log_loss import ClassifierValidation, Scored
 
 _CLASSES_SHOWN = 6
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class TableClassifier(TableModel):
-    """The result of `classify_table`.
-
-    Attributes
-    ----------
-    n, p, attack, eps, eps_test, names, coef, intercept, method, candidates, zero, gap, rounding_gap, solver
-        Those of a `TableFit`.
-    positive : str
-        The class that a score above zero predicts.
-    accuracy, robust_accuracy : float
-        The share of held-out rows that are classified correctly: as they are, and under the worst attack.
-    separable : bool
-        Whether the classes are separable at `eps`. The loss then has no minimiser, and the fit separates them.
-
-    Examples
-    --------
-    >>> data = cgmt.generate("isotropic", n=100, p=2)
-    >>> table = cgmt.Table(data.X, data.y > 0, names=["a", "b"], target="y", notes=[], labels=["no", "yes"])
-    >>> cgmt.classify_table(table, 0.1).positive
-    'yes'
-    """
-
-    zero: float
-    positive: str
-    accuracy: float
-    robust_accuracy: float
-    gap: float
-    rounding_gap: float | None = field(metadata=IF_SET)
-    separable: bool = field(metadata=DETAIL)
-
-
 def classify_table(
-    table: Table,
+    table: Table | TableSource,
     eps: ArrayLike | str = "cv",
     *,
+    target: str | None = None,
     eps_test: float | None = None,
     attack: str = "l2",
     intercept: bool = True,
     standardize: bool = True,
     folds: int = 5,
+    time_order: bool = False,
     seed: int = 0,
+    progress: Progress | None = None,
 ) -> TableClassifier:
     """Train a classifier on a table, and measure it on held-out rows. This is what `cgmt fit --classify` does.
 
     Parameters
     ----------
-    table : Table
-        From `read_table`, with a target of two values.
-    eps, eps_test, attack, intercept, standardize
+    table : Table, DataFrame or path
+        As in `fit_table`, with a target of two values.
+    eps, target, eps_test, attack, intercept, standardize
         As in `fit_table`. Radii compete on log-loss, under attack if `eps_test` is given.
     folds : int, default 5
-        The number of stratified folds.
-    seed : int, default 0
-        The seed of the folds.
+        The number of folds. They are stratified, unless the rows have groups or an order.
+    time_order, seed, progress
+        As in `fit_table`.
 
     Returns
     -------
@@ -93,16 +65,19 @@ def classify_table(
     >>> result.robust_accuracy < result.accuracy
     True
     """
-    values, codes, counts = np.unique(table.y, return_inverse=True, return_counts=True)
-    labels = table.labels or [f"{value:g}" for value in values]
+    table = fit_setup.as_table(table, target, classes=True)
+    X = table.as_read()
+    values, codes, counts = np.unique(checked_target(table.y, len(X)), return_inverse=True, return_counts=True)
+    labels = table.labels or [f"{value:.15g}" for value in values]
     if len(values) != 2 or counts.min() < 2:
         found = ", ".join(f"{label!r} ({count})" for label, count in zip(labels[:_CLASSES_SHOWN], counts, strict=False))
         more = ", ..." if len(values) > _CLASSES_SHOWN else ""
         raise ArgumentError("target", f"must have two classes of 2 or more rows each, got {found}{more}")
-    X, _ = table.as_read()
     data = Dataset(X, np.where(codes, 1.0, -1.0), attack_named(attack), intercept, standardize, LOGISTIC)
-    validation = ClassifierValidation(data, radii_to_score(eps, data), eps_test)
-    choice = validation.choose(folds, groups=None, seed=seed)
+    validation = ClassifierValidation(
+        data, fit_setup.radii_to_score(eps, data), eps_test, on_fit=fit_setup.counting(progress)
+    )
+    choice = validation.choose(fit_setup.folds_in_time(table, time_order, folds) or folds, table.groups, seed)
     fit, losses = choice.best
     return TableClassifier(
         n=len(codes),
@@ -110,17 +85,32 @@ def classify_table(
         attack=attack,
         eps=fit.eps,
         eps_test=validation.test_radius(fit.eps),
-        names=table.names,
         coef=fit.coef / data.scaling.scales,
+        standardized=fit_setup.per_deviation(fit.coef, data),
+        fills=data.scaling.fills,
+        scales=data.scaling.scales,
+        schema=table.described(),
         method=choice.method,
-        candidates=choice.candidates,
+        curve=_curve(choice.candidates),
         solver=fit.solver,
         intercept=fit.intercept,
         zero=fit.zero,
+        negative=labels[0],
         positive=labels[1],
         accuracy=losses.correct,
         robust_accuracy=losses.correct_attacked,
+        majority=float(counts.max() / len(codes)),
         gap=fit.gap,
         rounding_gap=fit.rounding_gap or None,
         separable=fit.separable,
     )
+
+
+def _curve(candidates: list[Scored]) -> Columns:
+    return {
+        "eps": np.array([each.fit.eps for each in candidates]),
+        "log_loss": np.array([each.losses.plain for each in candidates]),
+        "robust_log_loss": np.array([each.losses.attacked for each in candidates]),
+        "accuracy": np.array([each.losses.correct for each in candidates]),
+        "robust_accuracy": np.array([each.losses.correct_attacked for each in candidates]),
+    }

@@ -18,6 +18,7 @@ from cgmt.training.train import DEFAULT_TOL, checked_tol, fits
 
 # Where y cannot be interpolated, the default radii end at this share of the zero threshold.
 _LAST_SHARE = 1e-4
+_DEFAULT_COUNT = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,7 +60,7 @@ def train_path(
     *,
     attack: str = "l2",
     intercept: bool = False,
-    count: int = 50,
+    count: int = _DEFAULT_COUNT,
     tol: float = DEFAULT_TOL,
 ) -> TrainingPath:
     """Train at many radii, in much less time than one by one.
@@ -97,6 +98,14 @@ def train_path(
         _default_radii(prepared.problem, count) * prepared.units.x_scale if eps is None else checked_list("eps", eps)
     )
     return _path_at(prepared, radii, tol)
+
+
+def path_reaching(prepared: Prepared, eps: float) -> TrainingPath:
+    """The default path, but for its end, which lies below a positive `eps`."""
+    radii = _default_radii(prepared.problem, _DEFAULT_COUNT) * prepared.units.x_scale
+    if 0 < eps < radii.min():
+        radii = np.geomspace(radii[0], eps / 2, len(radii))
+    return _path_at(prepared, radii, DEFAULT_TOL)
 
 
 def _path_at(prepared: Prepared, radii: Array, tol: float) -> TrainingPath:

@@ -112,20 +112,39 @@ class Prepared(NamedTuple):
         """In the user's units."""
         return self.problem.zero_threshold * self.units.x_scale
 
+    def scores(self, coef: Array, intercept: float) -> Array:
+        """Xθ + b on the training rows, all in the user's units."""
+        return self.problem.design.X @ (coef * self.units.x_scale) + (intercept + float(coef @ self.units.x_mean))
+
 
 def prepare(X: ArrayLike, y: ArrayLike, attack: Attack, intercept: bool, loss: Loss = SQUARED) -> Prepared:
     features, target = checked_data(X, y)
+    if intercept:
+        return prepare_into(blank_design(features, intercept), features, target, attack, loss)
+    matrix = features if features.flags.forc else np.ascontiguousarray(features)
+    return prepare_into(matrix, matrix, target, attack, loss)
+
+
+def blank_design(features: Array, intercept: bool) -> Array:
+    """Room for the features, and the intercept's column of ones."""
+    n, p = features.shape
+    matrix = np.empty((n, p + bool(intercept)))
+    matrix[:, p:] = 1
+    return matrix
+
+
+def prepare_into(matrix: Array, features: Array, target: Array, attack: Attack, loss: Loss) -> Prepared:
+    """`prepare`, for checked data. The `features` may be the first columns of the `matrix`, and need no other copy.
+
+    They are centred into it if it has a column to spare, for the intercept. Otherwise they must be all of it.
+    """
     if isinstance(loss, MarginLoss) and set(np.unique(target)) != {-1, 1}:
         raise ArgumentError("y", f"must hold the labels -1 and 1, and both, got {np.unique(target)[:5].tolist()}")
     if not loss.is_quadratic:
         loss.check_conjugate()
-    n, p = features.shape
-    if intercept:
-        matrix = np.ones((n, p + 1))
-        x_mean = _centre(features, out=matrix[:, :p])
-    else:
-        matrix = features if features.flags.forc else np.ascontiguousarray(features)
-        x_mean = np.zeros(p)
+    p = features.shape[1]
+    intercept = matrix.shape[1] > p
+    x_mean = _centre(features, out=matrix[:, :p]) if intercept else np.zeros(p)
 
     x_scale = _unit_of(matrix[:, :p])
     if _LEAST_SAFE_SIZE < x_scale < _LARGEST_SAFE_SIZE:
@@ -141,7 +160,7 @@ def prepare(X: ArrayLike, y: ArrayLike, attack: Attack, intercept: bool, loss: L
         y_mean = float(_centre(target, out=target)) if intercept else 0.0
         y_scale = _unit_of(target)
         target /= y_scale
-    problem = Problem(DenseDesign(matrix, bool(intercept)), target, attack, loss)
+    problem = Problem(DenseDesign(matrix, intercept), target, attack, loss)
     return Prepared(problem, Units(x_scale, y_scale, x_mean, y_mean))
 
 

@@ -2,16 +2,16 @@
 
 import io
 import os
-import shlex
 import sys
 from collections.abc import Sequence
 
 import click
 
 import cgmt
-from cgmt.checks.errors import ArgumentError, ConvergenceError, MissingExtraError, TableError
-from cgmt_cli.commands import fit, forecast, pareto, plan, plot, predict, reproduce, simulate
+from cgmt.checks.errors import ArgumentError, ConvergenceError, MissingExtraError
+from cgmt_cli.commands import apply, fit, forecast, pareto, plan, plot, predict, reproduce, simulate
 from cgmt_cli.options import option_name
+from cgmt_cli.table_options import TableFaults
 
 FAILED = 1
 BAD_INPUT = 2
@@ -39,6 +39,7 @@ for command in (
     plot.plot,
     plan.plan,
     fit.fit,
+    apply.apply,
     forecast.forecast,
     reproduce.reproduce,
 ):
@@ -56,12 +57,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
         return BAD_INPUT
+    except TableFaults as error:
+        click.echo(f"Error: {error}", err=True)
+        return BAD_INPUT
     except click.ClickException as error:
         return _fail(error.format_message(), error.exit_code)
     except ArgumentError as error:
         return _fail(f"{option_name(error.name)} {error.complaint}", BAD_INPUT)
-    except TableError as error:
-        return _fail(error.explain(lambda name, value: f"{option_name(name)} {shlex.quote(value)}"), BAD_INPUT)
     except ValueError as error:
         return _fail(str(error), BAD_INPUT)
     except (click.Abort, KeyboardInterrupt):

@@ -18,7 +18,14 @@ GRID_HELP = f"NUMBERS is {FORMS}. Several lists or ranges make a grid."
 
 def option_name(name: str) -> str:
     """A Python argument's name, or several joined by "and", as the command line spells it."""
-    spelled = {"X": "the data", "y": "the target", "fraction": "--sparsity", "model": "--spectrum"}
+    spelled = {
+        "X": "the data",
+        "y": "the target",
+        "fraction": "--sparsity",
+        "model": "--spectrum",
+        "classes": "--classify",
+        "path": "the model",
+    }
     return " and ".join(spelled.get(part, "--" + part.replace("_", "-")) for part in name.split(" and "))
 
 

@@ -1,6 +1,8 @@
 """Results go to standard output; notes and progress go to standard error."""
 
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -11,6 +13,10 @@ if TYPE_CHECKING:
     from cgmt.output.columns import Columns
 
 _LINE_WIDTH = 130
+# Seconds before a status line appears, and between two on a terminal and in a log file.
+_STATUS_DELAY = 1.0
+_TERMINAL_INTERVAL = 0.2
+_LOG_INTERVAL = 10.0
 
 
 def note(text: str) -> None:
@@ -74,3 +80,42 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     finally:
         if bar is not None:
             bar.close()
+
+
+class Status:
+    """A line that says what a long command is doing, and for how long it has run.
+
+    A thread draws it, since one step, such as a single large fit, may take many seconds. So nothing else may be
+    printed while it is `shown`.
+    """
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+        self._text = ""
+
+    def count_fits(self, done: int, total: None) -> None:
+        self._text = f"Fitting: {done:,} fit{'s' * (done > 1)} done"
+
+    @contextmanager
+    def shown(self, text: str) -> Iterator[None]:
+        self._text = text
+        has_ended = threading.Event()
+        drawer = threading.Thread(target=self._draw, args=[has_ended], daemon=True)
+        drawer.start()
+        try:
+            yield
+        finally:
+            has_ended.set()
+            drawer.join()
+
+    def _draw(self, has_ended: threading.Event) -> None:
+        is_terminal = sys.stderr.isatty()
+        wait = max(self._start + _STATUS_DELAY - time.monotonic(), _TERMINAL_INTERVAL)
+        width = 0
+        while not has_ended.wait(wait):
+            line = f"{self._text} ({time.monotonic() - self._start:.0f} s)"
+            width = max(width, len(line))
+            click.echo(f"\r{line:{width}}" if is_terminal else line, nl=not is_terminal, err=True)
+            wait = _TERMINAL_INTERVAL if is_terminal else _LOG_INTERVAL
+        if is_terminal and width:
+            click.echo(f"\r{'':{width}}\r", nl=False, err=True)

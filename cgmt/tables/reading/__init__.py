@@ -1,1 +1,1 @@
-"""From a file's bytes to numbers, with messages that name the user's row and column."""
+"""From a file or a DataFrame to a grid of cells under a header. polars does the parsing."""

@@ -1,74 +1,143 @@
-"""Column names: finding the header, the target and the columns to leave out."""
+"""Finding the header among the first rows of a file, below any title."""
 
-import difflib
-import unicodedata
-from collections import Counter
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
-from cgmt.checks.errors import ArgumentError, TableError
+import numpy as np
+
+from cgmt.arrays import Array
+from cgmt.checks.errors import TableError
+from cgmt.tables.findings import Findings, numbered, quoted
+from cgmt.tables.reading.names import key
+from cgmt.tables.reading.numbers import numbers_in_rows
+
+Rows: TypeAlias = Sequence[Sequence[str]]
 
 # How far down a title and notes may push the header.
 SEARCHED_ROWS = 100
+# The first columns are enough to tell a header from data.
+JUDGED_COLUMNS = 50
 
 
-def name_of(cell: Any) -> str:
-    """Spreadsheets hand over a numeric name such as 900 as a float."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
+class HeaderNotFoundError(Exception):
+    """No row has any of the names that were asked for. `names` are those of the likeliest header."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self.names = names
 
 
-def unnamed(position: int) -> str:
-    """What a column with no name is called. Positions start at 1."""
-    return f"column {position}"
+class NoHeaderError(TableError):
+    """The first row is like the others."""
 
 
-def key(name: Any) -> str:
-    """What is left of a name without its letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", name_of(name)).casefold().split())
+class Header(NamedTuple):
+    position: int
+    matches: int  # how many of the anchors it names
+    width: int  # how many of its cells are filled
 
 
-def filled(cells: Sequence[Any]) -> int:
-    return sum(cell is not None and str(cell).strip() != "" for cell in cells)
+def filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell and not cell.isspace())
 
 
-def header_position(rows: Sequence[Sequence[Any]], target: str) -> int | None:
-    """The first row that names the target, unless it is a title: narrower than what follows."""
+def find_header(rows: Rows, anchors: Sequence[str]) -> Header | None:
+    """The first row that names the most anchors, unless it is a title: narrower than a later one that does too."""
+    wanted = set(map(key, anchors))
+    best = None
+    for position, cells in enumerate(rows[:SEARCHED_ROWS]):
+        if best and not _could_replace(best, cells, len(wanted)):
+            continue
+        candidate = Header(position, len(wanted.intersection(map(key, cells))), filled(cells))
+        if not candidate.matches:
+            continue
+        if best is None or candidate.matches > best.matches or _is_title_of(best, candidate, cells):
+            best = candidate
+    return best
+
+
+def _could_replace(best: Header, cells: Sequence[str], anchor_count: int) -> bool:
+    """This spares a wide table the comparison of every cell."""
+    is_wider = len(cells) - cells.count("") > best.width
+    return is_wider or 2 * best.matches <= anchor_count
+
+
+def _is_title_of(first: Header, later: Header, later_cells: Sequence[str]) -> bool:
+    if later.matches < first.matches or later.width <= first.width:
+        return False
+    # A row of data is one cell wider than a header that leaves the row labels without a name.
+    return later.width > first.width + 1 or bool(np.isnan(_numbers([later_cells])).all())
+
+
+def check_header(rows: Rows, position: int, row_number: int, anchors: Sequence[str]) -> None:
+    """Refuse a row of data in which a value only happens to be the name that was asked for."""
+    wanted = set(map(key, anchors))
+    below = [cells for cells in rows[position + 1 :] if filled(cells)]
+    for column, cell in enumerate(rows[position]):
+        if key(cell) not in wanted:
+            continue
+        recurs = any(cell in cells[column : column + 1] for cells in below)
+        if (recurs or _is_number(cell)) and _is_like_data(rows[position], below):
+            problem = f"row {row_number} has {quoted(cell)}, but looks like data, and not like a header"
+            raise TableError(problem, {"header": False}, {"header": True})
+        return
+
+
+def note_rows_above(rows: Rows, row_numbers: Sequence[int], findings: Findings) -> None:
+    """A title is passed over in silence, but rows with several numbers might be data."""
+    if rows and (held := np.flatnonzero(np.isfinite(_numbers(rows)).sum(axis=1) > 1)).size:
+        findings.note(f"Left out {numbered([row_numbers[index] for index in held.tolist()])}, above the header.")
+
+
+def no_header(rows: Rows) -> Exception:
+    """The error for a file in which `find_header` found none."""
+    rows = [cells for cells in rows if filled(cells)]
+    if not rows:
+        return TableError("it is empty: there is no header, and no row")
+    widest = max(map(filled, rows))
+    first = next(position for position, cells in enumerate(rows) if filled(cells) >= max(widest - 1, min(widest, 2)))
+    if _is_like_data(rows[first], rows[first + 1 :]):
+        problem = "it seems to have no header; without one, the columns are named 1, 2, ..."
+        return NoHeaderError(problem, {"header": False})
+    return HeaderNotFoundError([cell.strip() for cell in rows[first]])
+
+
+def first_data_row(rows: Rows) -> int:
+    """In a table with no header, the first row that is neither empty nor a title."""
+    is_single_column = max(map(filled, rows), default=0) <= 1
     for position, cells in enumerate(rows):
-        if filled(cells) >= 2 and key(target) in map(key, cells):
-            later = [row for row in rows[position + 1 :] if filled(row) > filled(cells)]
-            if not any(key(target) in map(key, row) for row in later):
-                return position
-    return None
+        if filled(cells) > 1 or (filled(cells) and (is_single_column or any(map(_is_number, cells)))):
+            return position
+    raise no_header([])
 
 
-def no_such_column(option: str, wanted: str, names: Sequence[Any]) -> ArgumentError:
-    known = [name for name in map(name_of, names) if name]
-    shown = sorted(difflib.get_close_matches(wanted, known, 8, 0.5)) if len(known) > 12 else known
-    listed = ", ".join(repr(name[:40]) for name in shown or known[:8]) or "none"
-    return ArgumentError(option, f"{wanted!r} is not a column; the table has {listed}{', ...' * (len(known) > 12)}")
+def _is_like_data(cells: Sequence[str], below: Rows) -> bool:
+    """Whether a row has numbers wherever the rows below do, and they are no names such as years or wavelengths."""
+    numbers = _numbers([cells, *below])
+    row, body = numbers[0], numbers[1:]
+    is_numeric = 2 * np.isfinite(body).sum(axis=0) >= max(len(body), 1)
+    has_text = np.isnan(row) & np.array([bool(cell.strip()) for cell in [*cells, *[""] * len(row)][: len(row)]])
+    compared = is_numeric & np.isfinite(row)
+    if not compared.any() or has_text[is_numeric].sum() >= compared.sum():
+        return False
+    return not _are_names(row[compared], body[:, compared])
 
 
-def choose_columns(names: list[str], target: str, drop: Sequence[str]) -> list[int]:
-    """The positions of the features, then of the target."""
-    keys = [key(name) for name in names]
-    matches = [i for i, name in enumerate(names) if name == target] or [
-        i for i, k in enumerate(keys) if k == key(target)
-    ]
-    if not matches:
-        raise no_such_column("target", target, names)
-    if len(matches) > 1:
-        raise TableError(f"columns {matches[0] + 1} and {matches[1] + 1} are both named {target!r}: rename one")
-    dropped: set[int] = set()
-    for pattern in drop:
-        found = [i for i, name in enumerate(names) if name == pattern]
-        found = found or [i for i, k in enumerate(keys) if k == key(pattern)]
-        found = found or [i for i, k in enumerate(keys) if fnmatchcase(k, key(pattern))]
-        if not found:
-            raise no_such_column("drop", pattern, names)
-        dropped.update(found)
-    features = [i for i in range(len(names)) if i not in dropped and i != matches[0]]
-    repeated = [name for name, count in Counter(names[i] for i in features).items() if count > 1]
-    if repeated:
-        raise TableError(f"several columns are named {repeated[0]!r}: rename them", ("drop", repeated[0]))
-    return [*features, matches[0]]
+def _are_names(numbers: Array, body: Array) -> bool:
+    """Numbers that count up evenly, or that are nothing like those below them."""
+    steps = np.diff(numbers)
+    is_even = len(steps) > 0 and steps[0] > 0 and np.allclose(steps, steps[0])
+    if is_even and (len(steps) > 1 or (steps[0] == 1 and numbers[0] in (0, 1))):
+        return True
+    low = np.nanmin(body, axis=0)
+    high = np.nanmax(body, axis=0)
+    span = high - low
+    return len(body) > 2 and bool(np.all((numbers < low - span) | (numbers > high + span)))
+
+
+def _numbers(rows: Rows) -> Array:
+    return numbers_in_rows(rows, min(max(map(len, rows)), JUDGED_COLUMNS))
+
+
+def _is_number(cell: str) -> bool:
+    return bool(np.isfinite(_numbers([[cell]])).all())

@@ -1,7 +1,7 @@
 """Cross-validation, for any loss: refit without some rows, and score the fits on them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -24,6 +24,7 @@ class CrossValidation(ABC, Generic[AnyFit]):
     """Scores the radii `eps` on held-out rows of one data set. With none given, it searches for the best.
 
     Radii compete on the loss under an attack of radius `eps_test`, or without attack if none is given.
+    `on_fit` is called after each fit that is scored.
     """
 
     def __init__(
@@ -33,8 +34,10 @@ class CrossValidation(ABC, Generic[AnyFit]):
         eps_test: float | None,
         tol: float = DEFAULT_TOL,
         complain: Complaint = refuse,
+        on_fit: Callable[[], None] = lambda: None,
     ) -> None:
         self.data = data
+        self.on_fit = on_fit
         self._eps_test = None if eps_test is None else scalar("eps_test", eps_test)
         self.tol = checked_tol(tol)
         self._given_radii = None if eps is None else np.unique(checked_list("eps", eps))[::-1]
@@ -59,6 +62,9 @@ class CrossValidation(ABC, Generic[AnyFit]):
     @abstractmethod
     def _path_end(self) -> PathEnd: ...
 
+    def _record(self, eps: float, split: Split, scores: Array, fit: AnyFit) -> None:
+        """It is shown the scores of each split's held-out rows."""
+
     def test_radius(self, eps: float) -> float:
         return eps if self._eps_test is None else self._eps_test
 
@@ -77,9 +83,13 @@ class CrossValidation(ABC, Generic[AnyFit]):
         return radius_search.search(parts, self._candidates(), self.is_by_attack, self._path_end(), self.data.X.nbytes)
 
     def _by_refit(self, splits: Sequence[Split], index: int, radii: Array) -> Iterator[Losses]:
-        fold = self.data.fold(splits[index])
+        split = splits[index]
+        fold = self.data.fold(split)
         for eps, fit in zip(radii.tolist(), self.fits(fold.training, radii), strict=True):
+            self.on_fit()
             if fit is None:
                 yield UNCERTIFIED
-            else:
-                yield self.losses(fold.y, fold.X @ fit.coef + fit.intercept, self.test_shift(eps, fit.coef), fit)
+                continue
+            scores = fold.X @ fit.coef + fit.intercept
+            self._record(eps, split, scores, fit)
+            yield self.losses(fold.y, scores, self.test_shift(eps, fit.coef), fit)

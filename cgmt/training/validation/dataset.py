@@ -4,15 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
-from cgmt.arrays import Array, Flags
+from cgmt.arrays import Array
 from cgmt.checks.arguments import scalar
 from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import Attack
 from cgmt.model.losses import SQUARED, Loss
 from cgmt.training.pivotal import half_noise_threshold
-from cgmt.training.problem import Prepared, prepare
+from cgmt.training.problem import Prepared, blank_design, prepare, prepare_into
 from cgmt.training.validation.folds import Split
 from cgmt.training.validation.scaling import Scaling
 
@@ -23,11 +21,6 @@ class Fold(NamedTuple):
     training: Prepared
     X: Array
     y: Array
-
-
-def with_gaps(X: Array, filled: Flags | None) -> Array:
-    """NaN in the cells that were `filled`. A mean of all the rows would leak those that are held out."""
-    return X if filled is None else np.where(filled, np.nan, X)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +36,19 @@ class Dataset:
 
     @cached_property
     def is_rescaled(self) -> bool:
-        return self.standardize or bool(np.isnan(self.X).any())
+        return self.standardize or self.scaling.has_gaps
 
     @cached_property
     def scaling(self) -> Scaling:
         return Scaling.learn(self.X, self.standardize)
 
-    def scaled(self) -> Array:
-        return self.scaling.apply(self.X) if self.is_rescaled else self.X
-
     @cached_property
     def prepared(self) -> Prepared:
-        return prepare(self.scaled(), self.y, self.attack, self.intercept, self.loss)
+        if not self.is_rescaled:
+            return prepare(self.X, self.y, self.attack, self.intercept, self.loss)
+        matrix = blank_design(self.X, self.intercept)
+        features = self.scaling.apply(self.X, out=matrix[:, : self.X.shape[1]])
+        return prepare_into(matrix, features, self.y, self.attack, self.loss)
 
     def fold(self, split: Split) -> Fold:
         if not len(split.train):
@@ -69,4 +63,5 @@ class Dataset:
             return scalar("eps", eps)
         if eps != "pivotal":
             raise ArgumentError("eps", f'must be a number, "cv" or "pivotal", got {eps!r}')
-        return half_noise_threshold(self.scaled(), self.attack, self.intercept)
+        problem, units = self.prepared
+        return half_noise_threshold(problem.design.X, self.attack, self.intercept) * units.x_scale

@@ -40,8 +40,36 @@ class Folds(Sequence[Split]):
         return Split(train=np.flatnonzero(~is_held_out), test=np.flatnonzero(is_held_out))
 
 
+class Forward(Sequence[Split]):
+    """The later half of the rows in blocks, each predicted from all that came before it. Equal times stay together."""
+
+    def __init__(self, times: Array, count: int | str | None) -> None:
+        if isinstance(count, str):
+            raise ArgumentError("folds", f"must be a number for rows in time order, got {count!r}")
+        count = whole_number("folds", DEFAULT_FOLDS if count is None else count, 2)
+        self._times = times
+        ordered = np.sort(times)
+        positions = np.linspace(len(times) / 2, len(times), min(count, len(times)), endpoint=False)
+        starts = np.unique(ordered[positions.astype(np.intp)])
+        starts = starts[starts > ordered[0]] if starts[-1] > ordered[0] else ordered[ordered > ordered[0]][:1]
+        if not len(starts):
+            raise ArgumentError("time", "must have 2 or more values to hold the later out, got 1")
+        self._edges = np.append(starts, np.inf)
+
+    def __len__(self) -> int:
+        return len(self._edges) - 1
+
+    def __getitem__(self, index: int) -> Split:  # type: ignore[override]  # no slices
+        block = range(len(self))[index]
+        is_earlier = self._times < self._edges[block]
+        is_held_out = ~is_earlier & (self._times < self._edges[block + 1])
+        return Split(train=np.flatnonzero(is_earlier), test=np.flatnonzero(is_held_out))
+
+
 def splits(folds: FoldsOption, groups: ArrayLike | None, n: int, seed: int) -> Sequence[Split]:
     """Shuffled folds that keep each group whole. "loo" holds out one group at a time."""
+    if isinstance(folds, Forward):
+        return folds
     group_of_row = None if groups is None else _group_numbers(groups, n)
     if isinstance(folds, Iterable) and not isinstance(folds, str):
         return _listed(folds, n, group_of_row)
@@ -55,6 +83,8 @@ def splits(folds: FoldsOption, groups: ArrayLike | None, n: int, seed: int) -> S
 
 
 def describe(folds: Sequence[Split], groups: ArrayLike | None) -> str:
+    if isinstance(folds, Forward):
+        return f"predicting {len(folds)} later block{'s' * (len(folds) > 1)} from the rows before"
     return f"{len(folds)}-fold cross-validation" + ("" if groups is None else " by group")
 
 

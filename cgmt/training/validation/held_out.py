@@ -21,7 +21,9 @@ from cgmt.training.validation import radius_search
 from cgmt.training.validation.dataset import Dataset
 from cgmt.training.validation.folds import FoldsOption
 from cgmt.training.validation.leave_one_out_parts import Scheme, TooManyRefitsError, leave_one_out
+from cgmt.training.validation.ledger import Ledger
 from cgmt.training.validation.leverage import errors_cancel
+from cgmt.training.validation.radius_search import Losses
 from cgmt.training.validation.squared_errors import RegressionValidation
 
 # Leave-one-out stays the default while its refits are few, and is refused if they would take hours.
@@ -157,7 +159,13 @@ def best_index(validation: RegressionValidation, risks: HeldOut) -> int:
 
 
 def _by(scheme: Scheme, validation: RegressionValidation) -> HeldOut:
-    scored = dict(validation.scored(scheme.parts))
+    if validation.ledger is not None:
+        validation.ledger.clear()  # leave-one-out may have been given up halfway
+    scored: dict[float, Losses] = {}
+    for eps, losses in validation.scored(scheme.parts):
+        scored[eps] = losses
+        if validation.ledger is not None:
+            _forget_the_beaten(scored, validation, validation.ledger)
     return HeldOut(
         eps=np.array(list(scored)),
         eps_test=np.array([validation.test_radius(eps) for eps in scored]),
@@ -166,6 +174,15 @@ def _by(scheme: Scheme, validation: RegressionValidation) -> HeldOut:
         method=scheme.method,
         fits=dict(validation.full_fits),
     )
+
+
+def _forget_the_beaten(scored: dict[float, Losses], validation: RegressionValidation, ledger: Ledger) -> None:
+    """Each radius holds vectors as long as the table. The latest stays, since the search still looks at its fit."""
+    risks = np.array([losses.attacked if validation.is_by_attack else losses.plain for losses in scored.values()])
+    is_beaten = radius_search.are_beaten(risks, len(validation.data.y))
+    for eps in np.array(list(scored))[:-1][is_beaten[:-1]].tolist():
+        ledger.forget(eps)
+        validation.full_fits.pop(eps, None)
 
 
 def _is_loo_as_good(problem: Problem) -> bool:

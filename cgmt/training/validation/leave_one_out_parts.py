@@ -10,6 +10,7 @@ from cgmt.arrays import Array, Indices
 from cgmt.training.train import Fit
 from cgmt.training.validation.folds import each_alone
 from cgmt.training.validation.leave_one_out import LeaveOneOut
+from cgmt.training.validation.ledger import Entry
 from cgmt.training.validation.leverage import doubtful_rows, rows_to_refit
 from cgmt.training.validation.radius_search import UNCERTIFIED, Losses, Part
 from cgmt.training.validation.squared_errors import RegressionValidation, squared_errors, training_residuals
@@ -40,25 +41,30 @@ def _by_formula(validation: RegressionValidation, risky: Indices, most_refits: i
     """All rows but the `risky` ones, which have parts of their own."""
     prepared = validation.data.prepared
     formula = LeaveOneOut(prepared.problem)
+    ordinary = np.delete(np.arange(prepared.problem.n), risky)
     for fit in validation.fits(prepared, radii):
+        validation.on_fit()
         if fit is None:
             yield UNCERTIFIED
             continue
         validation.full_fits[fit.eps] = fit
-        held_out, doubtful = _formula_at(validation, formula, fit, risky)
+        held_out, doubtful = _formula_at(validation, formula, fit, ordinary)
         if len(doubtful) > most_refits:
             raise TooManyRefitsError
         refits = validation.refits(each_alone(doubtful, prepared.problem.n))
         sums = [next(part(np.array([fit.eps]))) for part in refits]
-        trusted = np.delete(held_out, np.append(risky, doubtful))
-        sums.append(squared_errors(trusted, validation.test_shift(fit.eps, fit.coef)))
+        trusted = ordinary[~np.isin(ordinary, doubtful)] if len(doubtful) else ordinary
+        errors = _at(held_out, trusted)
+        sums.append(squared_errors(errors, validation.test_shift(fit.eps, fit.coef)))
+        if validation.ledger is not None:
+            validation.ledger.add(fit.eps, Entry(trusted, errors, float(validation.data.attack.dual_norm(fit.coef))))
         yield Losses(*np.sum(sums, axis=0))
 
 
 def _formula_at(
-    validation: RegressionValidation, formula: LeaveOneOut, fit: Fit, risky: Indices
+    validation: RegressionValidation, formula: LeaveOneOut, fit: Fit, ordinary: Indices
 ) -> tuple[Array, Indices]:
-    """Every row's held-out residual, and the rows besides the risky ones at which it is not to be trusted."""
+    """Every row's held-out residual, and the `ordinary` rows at which it is not to be trusted."""
     problem, units = validation.data.prepared
     eps = fit.eps / units.x_scale
     coef = fit.coef * (units.x_scale / units.y_scale)
@@ -66,6 +72,10 @@ def _formula_at(
     held_out = formula.residuals(eps, coef, residual, fit.dual / units.y_scale)
     if eps == 0:  # the formula is exact
         return held_out * units.y_scale, np.arange(0)
-    others = np.delete(np.arange(problem.n), risky)
-    doubtful = doubtful_rows(problem, residual[others], held_out[others], problem.shift(eps, coef))
-    return held_out * units.y_scale, others[doubtful]
+    doubtful = doubtful_rows(problem, _at(residual, ordinary), _at(held_out, ordinary), problem.shift(eps, coef))
+    return held_out * units.y_scale, ordinary[doubtful]
+
+
+def _at(values: Array, rows: Indices) -> Array:
+    """With no copy if those are all the rows, as they usually are."""
+    return values if len(rows) == len(values) else values[rows]

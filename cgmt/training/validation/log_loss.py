@@ -20,7 +20,7 @@ from cgmt.training.train import ignore
 from cgmt.training.validation import folds as folding
 from cgmt.training.validation import radius_search
 from cgmt.training.validation.cross_validation import CrossValidation
-from cgmt.training.validation.folds import Split
+from cgmt.training.validation.folds import Forward, Split
 from cgmt.training.validation.radius_search import Losses, PathEnd
 
 # A wide table may be separable at all but the last hundredth below its zero threshold, so its search starts closer.
@@ -42,12 +42,12 @@ class Scored(NamedTuple):
 class Choice(NamedTuple):
     best: Scored
     method: str
-    candidates: int
+    candidates: list[Scored]
 
 
 class ClassifierValidation(CrossValidation[ClassifierFit]):
     @one_pool()
-    def choose(self, folds: int | None, groups: ArrayLike | None, seed: int) -> Choice:
+    def choose(self, folds: int | Forward | None, groups: ArrayLike | None, seed: int) -> Choice:
         """It raises `SeparableError` if radii were given, and none has a minimiser."""
         splits = self._splits(folds, groups, seed)
         minimisers: list[Scored] = []
@@ -61,8 +61,9 @@ class ClassifierValidation(CrossValidation[ClassifierFit]):
                 break  # so it is at every smaller radius
             if not self.is_search or fit.meets(self.tol):
                 minimisers.append(Scored(fit, losses))
-        count = len(minimisers) + (separating is not None)
-        return Choice(self._best(minimisers, separating), folding.describe(splits, groups), count)
+        candidates = minimisers if separating is None else [*minimisers, separating]
+        method = folding.describe(folds if isinstance(folds, Forward) else splits, groups)
+        return Choice(self._best(minimisers, separating), method, candidates)
 
     def fits(self, prepared: Prepared, radii: Array) -> Iterator[ClassifierFit | None]:
         # Fewer rows have a larger zero threshold, and in a wide table are separable at every radius at which the
@@ -117,15 +118,17 @@ class ClassifierValidation(CrossValidation[ClassifierFit]):
             return separating
         return best
 
-    def _splits(self, folds: int | None, groups: ArrayLike | None, seed: int) -> list[Split]:
+    def _splits(self, folds: int | Forward | None, groups: ArrayLike | None, seed: int) -> list[Split]:
         labels = self.data.y
-        count = whole_number("folds", folding.DEFAULT_FOLDS if folds is None else folds, 2)
         splits: Sequence[Split]
-        if groups is None:
+        if groups is None and not isinstance(folds, Forward):
+            count = whole_number("folds", folding.DEFAULT_FOLDS if folds is None else folds, 2)
             rarest = int(min(np.sum(labels > 0), np.sum(labels < 0)))
             splits = folding.stratified(labels, min(count, max(rarest, 2)), seed)
+        elif isinstance(folds, str):
+            raise ArgumentError("folds", f"must be a whole number, got {folds!r}")
         else:
-            splits = folding.splits(count, groups, len(labels), seed)
+            splits = folding.splits(folds, groups, len(labels), seed)
         # A fold that takes all of one class leaves nothing to learn from.
         usable = [split for split in splits if len(np.unique(labels[split.train])) == 2]
         if not usable:
@@ -149,7 +152,7 @@ class _Unattacked:
     def distance(self, eps: float) -> float:
         validation = self._validation
         fit = classifier_at(self._prepared, eps, validation.tol, ignore)
-        losses = validation.losses(validation.data.y, validation.data.scaled() @ fit.coef + fit.intercept, 0, fit)
+        losses = validation.losses(validation.data.y, self._prepared.scores(fit.coef, fit.intercept), 0, fit)
         return losses.plain - losses.rows * self._least_loss
 
     @cached_property

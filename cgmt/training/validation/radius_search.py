@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from cgmt.arrays import Array
+from cgmt.arrays import Array, Flags
 from cgmt.training.problem import Problem
 
 _STEPS_PER_DECADE = 6
@@ -142,6 +142,12 @@ def _has_ended(risks: Sequence[float], rows: float, eps: float, end: PathEnd) ->
 def first_least(risks: Array) -> int:
     """Of radii whose risks tie, the largest."""
     return int(np.argmax(risks <= risks.min() * (1 + _TIE)))
+
+
+def are_beaten(risks: Array, rows: int) -> Flags:
+    """The radii that neither `first_least` nor `centre_of_the_best` can choose, whichever others are added."""
+    flags: Flags = risks > risks.min() * (1 + _TIE) * math.exp(2 / rows)
+    return flags
 
 
 def centre_of_the_best(risks: Array, rows: int) -> int:

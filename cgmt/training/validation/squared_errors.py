@@ -12,7 +12,9 @@ from cgmt.training.problem import Prepared
 from cgmt.training.train import Fit, fit_at, fits, ignore
 from cgmt.training.validation import radius_search
 from cgmt.training.validation.cross_validation import CrossValidation
+from cgmt.training.validation.folds import Split
 from cgmt.training.validation.leave_one_out import LeaveOneOut
+from cgmt.training.validation.ledger import Entry, Ledger
 from cgmt.training.validation.radius_search import Losses, PathEnd
 
 # Radii that a search solves together. It may stop at any of them, and the smallest cost the most.
@@ -35,6 +37,9 @@ def training_residuals(prepared: Prepared, fit: Fit) -> Array:
 
 
 class RegressionValidation(CrossValidation[Fit]):
+    # Whoever wants each row's held-out error, and not only their means, puts a ledger here.
+    ledger: Ledger | None = None
+
     @cached_property
     def full_fits(self) -> dict[float, Fit]:
         """Those that were made on all the rows along the way, by radius."""
@@ -49,6 +54,12 @@ class RegressionValidation(CrossValidation[Fit]):
 
     def losses(self, y: Array, scores: Array, shift: float, fit: Fit) -> Losses:
         return squared_errors(y - scores, shift)
+
+    def _record(self, eps: float, split: Split, scores: Array, fit: Fit) -> None:
+        if self.ledger is not None:
+            y = self.data.y
+            norm = float(self.data.attack.dual_norm(fit.coef))
+            self.ledger.add(eps, Entry(split.test, y[split.test] - scores, norm, float(y[split.train].mean())))
 
     def _candidates(self) -> Array:
         prepared = self.data.prepared

@@ -7,13 +7,12 @@ import click
 
 import cgmt
 from cgmt_cli import options, table_options
+from cgmt_cli.fit_report import report
 from cgmt_cli.grids import NUMBERS, as_grid
-from cgmt_cli.output import note, show
+from cgmt_cli.output import Status, note
 
 if TYPE_CHECKING:
-    from cgmt.plots import Plot
-
-_COEFFICIENTS_SHOWN = 50
+    pass
 
 
 def _radius(context: click.Context, parameter: click.Parameter, text: str) -> Any:
@@ -42,76 +41,68 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
     callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
     help="Folds, or for regression loo: leave-one-out.  [default: loo where it is cheap and sound, else 5 or 10]",
 )
+@click.option("--groups", metavar="COLUMN", help="Hold out together the rows that share this column's value.")
+@click.option("--time", metavar="COLUMN", help="Predict held-out rows only from those that are earlier by this column.")
+@click.option("--time-order", is_flag=True, help="The same, for rows that run from the earliest to the latest.")
 @click.option("--seed", type=int, help="Seed of the folds.  [default: 0]")
+@click.option("--save", type=options.OutputFile(), help="Save the model as JSON, for cgmt apply.")
 @click.option("-o", "--output", type=options.OutputFile(), help="Save the coefficients as CSV.")
-@click.option("--plot", type=options.FIGURE_FILE, help="Draw the coefficients against the radius: .png, .pdf or .svg.")
+@click.option("--curve", type=options.OutputFile(), help="Save each candidate radius's held-out risks as CSV.")
+@click.option("--plot-curve", type=options.FIGURE_FILE, help="Draw those risks: .png, .pdf or .svg.")
+@click.option("--plot", type=options.FIGURE_FILE, help="Draw the coefficients against the radius.")
 @options.output_format
-def fit(output: Path | None, plot: Path | None, output_format: str, classify: bool, **given: Any) -> None:
+def fit(output_format: str, classify: bool, **given: Any) -> None:
     """Train on your own table: CSV, TSV, Parquet, xlsx or npz.
 
     \b
-        cgmt fit data.csv --target price
-        cgmt fit data.xlsx --target price --drop id --attack linf -o coef.csv
+        cgmt fit data.csv --target price --save model.json
+        cgmt fit data.xlsx --target price --groups shop --attack linf -o coef.csv
     """
-    options.check_distinct(X=given["data"], output=output, plot=plot)
-    if classify and plot:
+    files = {name: given.pop(name) for name in ("save", "output", "curve", "plot_curve", "plot")}
+    options.check_distinct(X=given["data"], **files)
+    if classify and files["plot"]:
         raise click.UsageError("--plot draws the path of a regression, so it does not go with --classify")
-    table = table_options.read_table(given, classes=classify)
+    if files["curve"] and files["curve"].suffix.lower() in options.FIGURE_FILE.suffixes:
+        raise click.UsageError("--curve saves CSV; --plot-curve draws it")
+
+    status = Status()
+    table = table_options.read_table(given, status, classes=classify)
     settings = as_grid(given)
-    result = (cgmt.classify_table if classify else cgmt.fit_table)(table, **settings)
-    if output:
-        from cgmt.output.formats import save_csv
-
-        save_csv(result.coefficients(), output)
-    _report(result, output_format, settings)
-    if plot:
-        _draw(table, result, settings).save(plot)
-    for path in filter(None, (output, plot)):
-        note(f"Wrote {path}")
-
-
-def _report(result: "cgmt.TableFit | cgmt.TableClassifier", output_format: str, settings: dict[str, Any]) -> None:
-    import numpy as np
-
-    coefficients = result.coefficients()
-    summary = result.columns()
-    count = len(coefficients["coef"])
-    if output_format != "table":
-        show({**coefficients, **{name: column.repeat(count) for name, column in summary.items()}}, output_format)
-    else:
-        show({name: column for name, column in summary.items() if name != "intercept"}, "table", result.figures)
-        click.echo()
-        nonzero = np.append(0, 1 + np.flatnonzero(result.coef))
-        shown = (np.arange(count) if count <= _COEFFICIENTS_SHOWN else nonzero)[:_COEFFICIENTS_SHOWN]
-        show({name: column[shown] for name, column in coefficients.items()}, "table", result.figures)
-        if len(shown) < count:
-            note(f"Shown: {len(shown) - 1} of {len(nonzero) - 1:,} nonzero coefficients. -o FILE saves them all.")
-    fitted = "with" if settings["intercept"] else "without"
-    note(f"Fitted {fitted} an intercept; coefficients are in the table's own units.")
-    exact = "Up to the radius `interpolation` the fit is exact on every row. " * ("interpolation" in summary)
-    note(f"{exact}From the radius `zero` on, all coefficients are 0.")
-    note(f"The {'risks sr and ar' if 'sr' in summary else 'accuracies'} are on held-out rows, by {result.method}.")
-    if result.candidates > 1:
-        note(f"eps is the best of {result.candidates} radii on those rows, which flatters them a little.")
-    elif isinstance(settings["eps"], str) and settings["eps"] == "pivotal":
-        note("eps is the pivotal radius; --eps cv searches for a better one.")
-    if getattr(result, "separable", False):
-        note("The classes are separable at this radius, so the loss has no minimiser. This fit separates them.")
-    if result.rounding_gap:
-        note("Floating point cannot prove a smaller gap at a radius so small beside the columns' values.")
+    with status.shown("Fitting"):
+        result = (cgmt.classify_table if classify else cgmt.fit_table)(table, **settings, progress=status.count_fits)
+    # The files come first, so that a reader who closes the pipe early does not lose them.
+    _save(result, files)
+    report(result, output_format, settings)
+    if files["plot_curve"] or files["plot"]:
+        with status.shown("Drawing"):
+            _draw(table, result, settings, files)
+    if written := [str(path) for path in files.values() if path]:
+        note(f"Wrote {', '.join(written)}")
 
 
-def _draw(table: "cgmt.Table", result: "cgmt.TableFit | cgmt.TableClassifier", settings: dict[str, Any]) -> "Plot":
-    import numpy as np
+def _save(result: "cgmt.TableFit | cgmt.TableClassifier", files: dict[str, Path | None]) -> None:
+    from cgmt.output.formats import save_csv
 
-    from cgmt.plots import coefficient_path
-    from cgmt.training.validation.scaling import Scaling
+    if files["save"]:
+        result.save(files["save"])
+    if files["output"]:
+        save_csv(result.coefficients(), files["output"])
+    if files["curve"]:
+        save_csv(result.curve, files["curve"])
 
-    X = Scaling.learn(table.X, settings["standardize"]).apply(table.X)
-    problem = {"attack": result.attack, "intercept": settings["intercept"]}
-    path = cgmt.train_path(X, table.y, **problem)
-    if 0 < result.eps < path.eps.min():  # the curves must reach the marked radius
-        path = cgmt.train_path(X, table.y, np.geomspace(result.zero, result.eps / 2, len(path.eps)), **problem)
-    drawn = coefficient_path(path, names=table.names, mark=result.eps or None)
-    drawn.ax.set_ylabel("coefficient" + " per standard deviation" * settings["standardize"])
-    return drawn
+
+def _draw(
+    table: "cgmt.Table",
+    result: "cgmt.TableFit | cgmt.TableClassifier",
+    settings: dict[str, Any],
+    files: dict[str, Path | None],
+) -> None:
+    from cgmt.tables.fitting import table_path
+
+    if files["plot_curve"]:
+        cgmt.plots.radius_curve(result).save(files["plot_curve"])
+    if files["plot"] and isinstance(result, cgmt.TableFit):
+        path = table_path(table, result, settings["intercept"], settings["standardize"])
+        drawn = cgmt.plots.coefficient_path(path, names=table.names, mark=result.eps or None)
+        drawn.ax.set_ylabel("coefficient" + " per standard deviation" * settings["standardize"])
+        drawn.save(files["plot"])

@@ -8,7 +8,7 @@ import click
 import cgmt
 from cgmt_cli import options, table_options
 from cgmt_cli.grids import as_grid
-from cgmt_cli.output import note, show
+from cgmt_cli.output import Status, note, show
 
 _DOUBTFUL_ERROR = 0.1
 
@@ -32,7 +32,10 @@ def forecast(plot: Path | None, output_format: str, **given: Any) -> None:
     from cgmt.checks.errors import ArgumentError
 
     options.check_distinct(X=given["data"], plot=plot)
-    table = table_options.read_table(given)
+    status = Status()
+    table = table_options.read_table(given, status)
+    if given["standardize"]:
+        note("Columns are standardised, so radii are in standard deviations (--no-standardize keeps their units).")
     settings = as_grid(dict(sorted(given.items(), key=lambda option: option[0] != "n")))
     if plot and any(getattr(settings.get(name), "size", 1) > 1 for name in ("eps", "eps_test")):
         raise ArgumentError("plot", "draws one curve, so --eps and --eps-test must each be one number")
@@ -40,7 +43,8 @@ def forecast(plot: Path | None, output_format: str, **given: Any) -> None:
         from cgmt.tables.forecast import default_sizes
 
         settings["n"] = default_sizes(len(table.y)).reshape(-1, 1, 1)
-    result = cgmt.forecast(table.X, table.y, filled=table.filled, **settings)
+    with status.shown("Forecasting"):
+        result = cgmt.forecast(table.X, table.y, filled=table.filled, **settings)
     show(result.columns(), output_format, result.figures)
     errors = [abs(error) for row in result.rows() if isinstance(error := row.get("sr_error"), float)]
     if errors:

@@ -8,7 +8,7 @@ import click
 import cgmt
 from cgmt.reproduce.names import FIGURES
 from cgmt_cli import options, table_options
-from cgmt_cli.output import note, progress_bar
+from cgmt_cli.output import Status, note, progress_bar
 
 
 @click.command()
@@ -44,7 +44,7 @@ def reproduce(figures: tuple[str, ...], output: Path | None, only_list: bool, im
     reading = table_options.take_reading(given)
     if (source is None) != ("target" not in reading):
         raise click.UsageError("--genotypes and --target go together")
-    table = None if source is None else table_options.read_and_report(source, reading)
+    table = None if source is None else table_options.read_and_report(source, reading, Status())
     names = dict.fromkeys(figures or FIGURES)
     given["store"] = given["store"] or output / "trials.db"
     try:

@@ -1,0 +1,59 @@
+"""A table's held-out risks against the training radius."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from cgmt.plots.canvas import COLOURS, MARKERS, Plot, caption, styled
+from cgmt.tables.models import TableClassifier, TableFit
+
+# The axis ends at so many times the risk of the largest radius. Small ones can have risks that dwarf all else.
+_HIGHEST_SHOWN = 1.5
+
+
+def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plot:
+    """Draw the held-out risks of every radius that a fit scored, and mark the one that it chose.
+
+    Parameters
+    ----------
+    fit : TableFit or TableClassifier
+        From `cgmt.fit_table`, `cgmt.classify_table` or `cgmt.load_model`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default there is a new figure.
+
+    Returns
+    -------
+    Plot
+        With the `ax`, and the numbers drawn as `data`.
+
+    Examples
+    --------
+    >>> data = cgmt.generate("isotropic", n=100, p=20)
+    >>> fit = cgmt.fit_table(cgmt.Table(data.X, data.y, names=list("abcdefghijklmnopqrst"), target="y", notes=[]))
+    >>> cgmt.plots.radius_curve(fit).save("curve.png")
+    """
+    is_regression = isinstance(fit, TableFit)
+    names = ("sr", "ar") if is_regression else ("log_loss", "robust_log_loss")
+    eps, plain, attacked = (np.asarray(fit.curve[name], dtype=float) for name in ("eps", *names))
+    ax = styled(ax, r"training radius $\varepsilon$", "mean squared error" if is_regression else "log-loss")
+
+    attack = "the training radius" if fit.eps_test == fit.eps else f"radius {fit.eps_test:g}"
+    for index, (risks, label) in enumerate(((plain, "no attack"), (attacked, f"attack of {attack}"))):
+        ax.plot(eps, risks, color=COLOURS[index], marker=MARKERS[index], markersize=3, label=label)
+    if isinstance(fit, TableFit):
+        ax.axhline(fit.sr_baseline, color="0.5", linewidth=1, linestyle="--", label="predicting the mean")
+        ax.errorbar(
+            fit.eps, fit.sr, yerr=fit.sr_se, color=COLOURS[0], capsize=3, linestyle="none", label="standard error"
+        )
+    ax.axvline(fit.eps, color="0.3", linewidth=1, linestyle=":", label=f"chosen radius, {fit.eps:.3g}")
+
+    if eps.min() > 0:
+        ax.set_xscale("log")
+    elif eps.max() > 0:
+        ax.set_xscale("symlog", linthresh=eps[eps > 0].min())
+    ceiling = _HIGHEST_SHOWN * max(attacked[0], attacked[eps == fit.eps].max(initial=0))
+    if attacked.max() > ceiling > 0:
+        ax.set_ylim(max(ax.get_ylim()[0], 0), ceiling)
+    caption(ax, f"held-out rows, by {fit.method}")
+    return Plot(ax, fit.curve)

@@ -1,0 +1,146 @@
+"""From a grid to a `Table`, step by step. A step that finds a fault records it, and leaves the rest to go on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cgmt.arrays import Flags, Indices
+from cgmt.checks.errors import TableError
+from cgmt.tables.cleaning import matrix as matrices
+from cgmt.tables.cleaning import missing_codes
+from cgmt.tables.cleaning.columns import Column, read_columns
+from cgmt.tables.cleaning.features import choose_features, sources_of
+from cgmt.tables.cleaning.matrix import Matrix, Source
+from cgmt.tables.cleaning.missing_codes import Suspect
+from cgmt.tables.cleaning.roles import Choices, Roles, assign_roles
+from cgmt.tables.cleaning.stray_rows import data_rows
+from cgmt.tables.cleaning.target import read_groups, read_target, read_times
+from cgmt.tables.findings import Findings, numbered, quoted
+from cgmt.tables.reading.grid import Grid
+from cgmt.tables.reading.names import Names
+from cgmt.tables.schema import Input, Schema
+from cgmt.tables.table import Table
+from cgmt.training.validation.scaling import observed_means
+
+# A fit needs so many rows, if it is to hold one out.
+_LEAST_ROWS = 2
+
+
+def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings) -> Table:
+    """The table is of no use if `findings` has gained a fault."""
+    names = Names(grid.header)
+    roles = assign_roles(grid, names, choices, findings)
+    positions = list(dict.fromkeys([*roles.required, *roles.candidates]))
+    columns = read_columns(grid, names, positions, choices.na, roles.kept, findings)
+    rows = data_rows(grid, list(columns.values()), choices.drop, choices.keep, findings)
+    _check_required(roles, names, columns, rows)
+
+    features = choose_features(grid, columns, roles, rows, findings)
+    required = [columns[position] for position in roles.required]
+    if choices.missing != "refuse":
+        unfillable = [columns[position] for position in features.kinds] if choices.missing == "drop-rows" else []
+        rows = _complete_rows(required + unfillable, rows, grid.row_numbers, findings)
+    row_numbers = grid.row_numbers if len(rows) == len(grid.row_numbers) else grid.row_numbers[rows]
+
+    target = read_target(columns[roles.target], rows, grid.row_numbers, choices.classes, findings)
+    sources = sources_of(features, columns, roles, rows, findings)
+    if not sources and not findings.faults:
+        restoring = [{"keep": names[position]} for position in features.identifiers[:1]]
+        raise TableError("no column is left as a feature", *restoring)
+    matrix = matrices.build_matrix(sources, rows)
+
+    kept_names = {names[position] for position in roles.kept}
+    suspects = [*target.suspects, *_screen(sources, matrix, row_numbers, findings)]
+    missing_codes.refuse_codes([suspect for suspect in suspects if suspect.name not in kept_names], findings)
+    gaps = matrices.gaps_by_column(sources, matrix)
+    if choices.missing == "refuse":
+        _refuse_gaps(required, gaps, rows, row_numbers, findings)
+
+    shown = {*features.identifiers, *roles.dropped_by_name, *roles.required} - {roles.target, *features.kinds}
+    schema = Schema(
+        target=names[roles.target],
+        inputs=_inputs(sources, matrix),
+        identifiers=tuple(names[position] for position in sorted(shown)),
+        missing=choices.missing,
+        na=tuple(choices.na),
+        headerless_width=None if has_header else sum(map(bool, grid.header)),
+    )
+    return Table(
+        X=matrix.X,
+        y=target.y,
+        names=list(schema.feature_names),
+        target=schema.target,
+        notes=findings.notes,
+        labels=target.labels,
+        filled=_fill(matrix, gaps, findings) if gaps and not findings.faults else None,
+        groups=None if roles.groups is None else read_groups(columns[roles.groups], rows),
+        times=None if roles.time is None else read_times(columns[roles.time], rows, grid.row_numbers, findings),
+        schema=schema,
+    )
+
+
+def _check_required(roles: Roles, names: Names, columns: Mapping[int, Column], rows: Indices) -> None:
+    if not len(rows):
+        raise TableError("there are no rows below the header")
+    for position in roles.required:
+        is_usable = position in columns and not (
+            columns[position].is_missing(rows[:1]).all() and columns[position].is_missing(rows).all()
+        )
+        if not is_usable:
+            raise TableError(f"column {quoted(names[position])} has no value that can be used")
+
+
+def _complete_rows(columns: Sequence[Column], rows: Indices, row_numbers: Indices, findings: Findings) -> Indices:
+    has_gap = np.zeros(len(rows), dtype=bool)
+    for column in columns:
+        has_gap |= column.is_missing(rows)
+    if has_gap.all():
+        raise TableError("every row has a missing cell", {"missing": "mean"})
+    if not has_gap.any():
+        return rows
+    findings.note(f"Left out {numbered(row_numbers[rows[has_gap]])}, for missing cells.")
+    return rows[~has_gap]
+
+
+def _screen(sources: Sequence[Source], matrix: Matrix, row_numbers: Indices, findings: Findings) -> list[Suspect]:
+    """Refuse what is no number, and give what may be a code for a missing one."""
+    for index in np.flatnonzero(np.isnan(matrix.low[matrix.starts])).tolist():
+        name = sources[index].input.name
+        findings.refuse(f"column {quoted(name)} has no value in the rows that have a target", {"drop": name})
+    suspects: list[Suspect] = []
+    for source, values in matrices.odd_columns(sources, matrix):
+        name = source.input.name
+        matrices.refuse_infinite(name, values, row_numbers, findings, {"drop": name})
+        suspects += missing_codes.suspects(name, values, row_numbers)
+    return suspects
+
+
+def _refuse_gaps(
+    required: Sequence[Column], gaps: dict[str, Flags], rows: Indices, row_numbers: Indices, findings: Findings
+) -> None:
+    for column in required:
+        if (is_missing := column.is_missing(rows)).any():
+            gaps = {**gaps, column.name: is_missing}
+    if gaps:
+        complete_rows = int(np.count_nonzero(~np.any(list(gaps.values()), axis=0)))
+        matrices.refuse_gaps(gaps, row_numbers, findings, can_drop=complete_rows >= _LEAST_ROWS)
+
+
+def _fill(matrix: Matrix, gaps: dict[str, Flags], findings: Findings) -> Flags:
+    """Put its column's mean in each missing cell, and say which those are."""
+    filled = np.zeros(matrix.X.shape, dtype=bool, order="F")
+    for position in np.flatnonzero(matrix.has_gaps):
+        values = matrix.X[:, position]
+        filled[:, position] = np.isnan(values)
+        values[filled[:, position]] = observed_means(values[:, None])[0]
+    matrices.note_filled(gaps, "the mean", findings)
+    return filled
+
+
+def _inputs(sources: Sequence[Source], matrix: Matrix) -> tuple[Input, ...]:
+    extents = zip(matrix.low[matrix.starts].tolist(), matrix.high[matrix.starts].tolist(), strict=True)
+    return tuple(
+        replace(source.input, extent=extent) if source.input.kind == "number" else source.input
+        for source, extent in zip(sources, extents, strict=True)
+    )

@@ -1,0 +1,130 @@
+"""Whether a column holds numbers, dates or text. One that holds both numbers and text is not guessed at."""
+
+from enum import Enum
+
+import numpy as np
+import polars as pl
+
+from cgmt.arrays import Array, Indices
+from cgmt.checks.errors import Remedy
+from cgmt.tables.cleaning.columns import Column
+from cgmt.tables.cleaning.dates import are_dates
+from cgmt.tables.cleaning.vocabulary import NO_WORD
+from cgmt.tables.findings import MOST_IN_REMEDY, Findings, dropping_rows, one_or_list, quoted
+from cgmt.tables.reading.numbers import CURRENCY, parse_numbers
+
+# So few words that start like numbers, such as 1st and 2nd or <5 and 65+, are levels.
+_FEW_WORDS = 10
+_LIKE_A_NUMBER = r"^\s*(?:[^\p{L}\d]*|(?i:approx|about|ca|c)\.?\s*)\d[\d.,'’\s]*\D{0,12}$"
+
+
+class Kind(Enum):
+    NUMBER = "number"
+    DATE = "date"
+    CATEGORY = "category"
+    MIXED = "mixed"
+
+
+def kind_of(column: Column, rows: Indices) -> Kind:
+    if column.is_typed_as_date:
+        return Kind.DATE
+    if column.is_typed_as_category:
+        return Kind.CATEGORY
+    words = column.distinct_words(rows)
+    if not len(words):
+        return Kind.NUMBER
+
+    vocabulary = column.vocabulary
+    plain = column.plain_values(rows)
+    plain = plain[~np.isnan(plain)]
+    if vocabulary.is_truth[words].all() and not len(plain):
+        return Kind.CATEGORY
+    if not np.isnan(vocabulary.values[words]).any() and unit_of(column, rows) is not None:
+        return Kind.NUMBER
+
+    texts = vocabulary.texts.gather(words)
+    if 2 * are_dates(texts).sum() > len(words) + len(plain):
+        return Kind.DATE
+    return Kind.MIXED if _is_mostly_numbers(column, rows, plain, texts, words) else Kind.CATEGORY
+
+
+def _is_mostly_numbers(column: Column, rows: Indices, plain: Array, texts: pl.Series, words: Indices) -> bool:
+    """By its cells, or by its distinct values: most cells of a measurement may be "below the limit"."""
+    is_number = ~np.isnan(column.vocabulary.values[words]) & ~column.vocabulary.is_truth[words]
+    numeric_words = int((texts.str.contains(_LIKE_A_NUMBER).to_numpy() | is_number).sum())
+    has_amounts = bool((texts.filter(is_number).str.contains(r"\p{Sc}|%|\d[.,]\d")).any())
+    if not len(plain) and not has_amounts and numeric_words <= _FEW_WORDS:
+        return False
+    distinct_plain = len(np.unique(plain))
+    is_most_values = 2 * (distinct_plain + numeric_words) >= distinct_plain + len(words)
+    return is_most_values or len(plain) >= int(np.count_nonzero(column.words_in(rows)))
+
+
+def unit_of(column: Column, rows: Indices) -> str | None:
+    """The currency sign or unit that a column's numbers share, "" for none, and None if they differ.
+
+    Only a currency sign may be left off some cells. Beside 12%, a bare 0.12 could be either.
+    """
+    words = column.distinct_words(rows)
+    words = words[~np.isnan(column.vocabulary.values[words])]
+    units = set(column.vocabulary.units[words])
+    if not units - {""}:
+        return ""
+    if len(units - {""}) > 1:
+        return None
+    (unit,) = units - {""}
+    has_bare_numbers = "" in units or bool(np.nan_to_num(column.plain_values(rows)).any())
+    return str(unit) if is_currency(unit) or not has_bare_numbers else None
+
+
+def is_currency(unit: str) -> bool:
+    return bool(pl.Series([unit]).str.contains(f"^(?:{CURRENCY})$").item())
+
+
+def check_numbers(
+    column: Column, rows: Indices, row_numbers: Indices, findings: Findings, *more_remedies: Remedy
+) -> bool:
+    """Whether every cell is a number in one unit, or is missing. If not, the first that is not is refused."""
+    if column.words is None:
+        return True
+    words = column.words[rows]
+    is_odd = (words != NO_WORD) & np.isnan(column.vocabulary.values[words])
+    if is_odd.any():
+        _refuse_words(column, rows[is_odd], row_numbers, findings, more_remedies)
+        return False
+    if unit_of(column, rows) is None:
+        _refuse_units(column, rows[~column.is_missing(rows)], row_numbers, findings, more_remedies)
+        return False
+    return True
+
+
+def _refuse_words(
+    column: Column, odd_rows: Indices, row_numbers: Indices, findings: Findings, more_remedies: tuple[Remedy, ...]
+) -> None:
+    text = column.text_at(odd_rows[0])
+    problem = f"column {quoted(column.name)} has {quoted(text)} in row {row_numbers[odd_rows[0]]}"
+    decimal = column.vocabulary.decimal
+    if parse_numbers(pl.Series([text]), "," if decimal == "." else ".")["value"].item() is not None:
+        problem += f", but the decimal mark is {decimal!r}: write it so"
+    else:
+        problem += ", which is not a number"
+    if len(odd_rows) > 1:
+        problem += f" ({len(odd_rows):,} such cells in all)"
+
+    marks = [text.strip() for text in column.vocabulary.texts.gather(column.distinct_words(odd_rows))]
+    has_numbers = not np.isnan(column.values(np.arange(len(column.cells)))).all()
+    as_missing: Remedy = {"na": one_or_list(marks), "missing": "drop-rows"}
+    findings.refuse(problem, as_missing if has_numbers and len(marks) <= MOST_IN_REMEDY else None, *more_remedies)
+
+
+def _refuse_units(
+    column: Column, rows: Indices, row_numbers: Indices, findings: Findings, more_remedies: tuple[Remedy, ...]
+) -> None:
+    units = column.vocabulary.units[column.words_in(rows)]
+    distinct, counts = np.unique(units, return_counts=True)
+    is_usual = units == distinct[counts.argmax()]
+    usual, other = (
+        f"{quoted(column.text_at(row))} in row {row_numbers[row]}" for row in (rows[is_usual][0], rows[~is_usual][0])
+    )
+    problem = f"column {quoted(column.name)} has {usual}, but {other}: write them in one unit"
+    findings.refuse(problem, dropping_rows(row_numbers[rows[~is_usual]]), *more_remedies)

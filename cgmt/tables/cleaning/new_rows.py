@@ -1,0 +1,214 @@
+"""A new table's rows as the features of a fitted model. The schema says what each column is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from cgmt.arrays import Array, Flags, Indices
+from cgmt.checks.errors import Remedy, TableError
+from cgmt.tables.applying import NewRowOptions, NewRows
+from cgmt.tables.cleaning import matrix as matrices
+from cgmt.tables.cleaning import missing_codes
+from cgmt.tables.cleaning.carried import carried_columns
+from cgmt.tables.cleaning.columns import Column, read_columns
+from cgmt.tables.cleaning.dates import days_in
+from cgmt.tables.cleaning.kinds import check_numbers, unit_of
+from cgmt.tables.cleaning.levels import NO_LEVEL, TRUTH_LEVELS, level_key, levels_of
+from cgmt.tables.cleaning.matrix import Matrix, Source
+from cgmt.tables.cleaning.stray_rows import data_rows
+from cgmt.tables.findings import Findings, findings_in, named, numbered, quoted, shortened
+from cgmt.tables.reading.grid import Grid, Request, names_from_one
+from cgmt.tables.reading.header import HeaderNotFoundError
+from cgmt.tables.reading.names import Names, key, listed, nearest_names, rows_named
+from cgmt.tables.reading.numbers import are_missing
+from cgmt.tables.reading.sources import read_grid, source_name
+from cgmt.tables.schema import Input, Schema
+
+_PERCENT = "%"
+
+
+def read_new_rows(source: object, schema: Schema, options: NewRowOptions) -> NewRows:
+    # Any other column may be an identifier, whose leading zeros have to stay.
+    parsed = {key(each.name) for each in schema.inputs if not _has_mark_as_level(each)} | {key(schema.target)}
+    is_headerless = schema.headerless_width is not None and options.header is None
+    request = Request(
+        anchors=[each.name for each in schema.inputs],
+        header=False if is_headerless else options.header,
+        decimal=options.decimal,
+        sheet=options.sheet,
+        encoding=options.encoding,
+        dropped_rows=rows_named(listed(options.drop)),
+        is_verbatim=lambda name: key(name) not in parsed,
+        names_without_header=lambda width: _names_by_position(schema, width),
+    )
+    with findings_in(source_name(source), _works_on_new_rows) as findings:
+        try:
+            grid = read_grid(source, request, findings)
+        except HeaderNotFoundError as error:
+            raise TableError(_lacking([each.name for each in schema.inputs], error.names)) from None
+        return _new_rows(grid, schema, options, findings)
+
+
+def _works_on_new_rows(remedy: Remedy) -> bool:
+    """A model needs all of its columns, under the names that they had."""
+    drops_column = "drop" in remedy and not rows_named(listed(remedy["drop"]))
+    return not drops_column and remedy.get("header") is not False
+
+
+def _names_by_position(schema: Schema, width: int) -> list[str]:
+    """Without its target, a table's later columns have moved up."""
+    full_width = schema.headerless_width
+    if full_width is None or width == full_width:
+        return names_from_one(width)
+    if width != full_width - 1:
+        expected = f"{full_width:,} with the target, or {full_width - 1:,} without"
+        raise TableError(f"it has {width:,} columns and no header, and the model needs {expected}")
+    return [name for name in names_from_one(full_width) if name != schema.target]
+
+
+def _has_mark_as_level(described: Input) -> bool:
+    return bool(described.levels) and bool(are_missing(pl.Series(described.levels)).any())
+
+
+def _new_rows(grid: Grid, schema: Schema, options: NewRowOptions, findings: Findings) -> NewRows:
+    names = Names(grid.header)
+    keep = listed(options.keep)
+    kept = names.matching("keep", keep)
+    inputs = _located(schema, names, findings)
+    verbatim = [position for position, each in inputs.items() if _has_mark_as_level(each)]
+    columns = read_columns(grid, names, list(inputs), [*schema.na, *listed(options.na)], verbatim, findings)
+    rows = data_rows(grid, list(columns.values()), listed(options.drop), keep, findings)
+    if not len(rows):
+        raise TableError("there are no rows below the header")
+    row_numbers = grid.row_numbers[rows]
+
+    sources = []
+    gaps: dict[str, Flags] = {}
+    for position, column in columns.items():
+        if source := _source(inputs[position], column, rows, grid.row_numbers, options.unseen, findings):
+            sources.append(source)
+    matrix = matrices.build_matrix(sources, rows)
+    for source, start in zip(sources, matrix.starts.tolist(), strict=True):
+        # An unseen level leaves a gap in the matrix too, and has a rule of its own.
+        if matrix.has_gaps[start] and (is_missing := source.column.is_missing(rows)).any():
+            gaps[source.input.name] = is_missing
+    _screen(sources, matrix, {names[position] for position in kept}, row_numbers, findings)
+
+    is_skipped = np.zeros(len(rows), dtype=bool)
+    if gaps and options.missing == "refuse":
+        matrices.refuse_gaps(gaps, row_numbers, findings)
+    elif gaps and options.missing == "mean":
+        matrices.note_filled(gaps, "the training rows' mean", findings)
+    elif gaps:
+        is_skipped = np.any(list(gaps.values()), axis=0)
+        findings.note(
+            f"No prediction for {numbered(row_numbers[is_skipped])}, for missing cells; --missing mean fills them."
+        )
+    return NewRows(matrix.X, is_skipped, carried_columns(grid, names, schema, inputs, kept, rows), findings.notes)
+
+
+def _located(schema: Schema, names: Names, findings: Findings) -> dict[int, Input]:
+    """The position of each input that the table has, in the model's order."""
+    known = {schema.target, *schema.identifiers, *(each.name for each in schema.inputs)}
+    inputs = {}
+    lacking = []
+    for each in schema.inputs:
+        # Where the fitted table had both y and Y, one does not stand in for the other.
+        found = [
+            position
+            for position in names.find(each.name)
+            if names[position] == each.name or names[position] not in known
+        ]
+        if len(found) > 1:
+            findings.refuse(f"columns {found[0] + 1} and {found[1] + 1} are both named {each.name!r}: rename one")
+        elif found:
+            inputs[found[0]] = each
+        else:
+            lacking.append(each.name)
+    if lacking:
+        unused = [name for position, name in enumerate(names) if position not in inputs and name not in known]
+        findings.refuse(_lacking(lacking, unused))
+    return inputs
+
+
+def _lacking(wanted: Sequence[str], unused: Sequence[str]) -> str:
+    them = "it" if len(wanted) == 1 else "them"
+    problem = f"it lacks the model's {named('column', wanted)}: add {them}, or fit again with --drop"
+    return f"{problem}, or rename one of {nearest_names(wanted[0], unused)}" if any(unused) else problem
+
+
+def _source(
+    described: Input, column: Column, rows: Indices, row_numbers: Indices, unseen: str, findings: Findings
+) -> Source | None:
+    if described.kind == "category":
+        return Source(described, column, levels=_levels(described, column, rows, row_numbers, unseen, findings))
+    first = rows[(~column.is_missing(rows)).argmax()] if described.kind == "date" or column.is_typed_as_date else 0
+    is_date = column.is_typed_as_date or (described.kind == "date" and np.isnan(column.plain_values(rows)).all())
+    if is_date != (described.kind == "date"):
+        cell = f"{quoted(column.text_at(first))} in row {row_numbers[first]}"
+        findings.refuse(f"column {quoted(column.name)} has {cell}, but the model takes a {described.kind} there")
+        return None
+    if is_date:
+        return Source(described, column, days=days_in(column, rows, findings))
+    if not check_numbers(column, rows, row_numbers, findings):
+        return None
+    _check_unit(described, column, rows, findings)
+    return Source(described, column)
+
+
+def _check_unit(described: Input, column: Column, rows: Indices, findings: Findings) -> None:
+    unit = "" if column.words is None else unit_of(column, rows)
+    if unit == described.unit:
+        return
+    name = quoted(column.name)
+    if unit and described.unit:
+        findings.refuse(f"column {name} is in {unit}, but the model takes it in {described.unit}: convert it")
+    # A spreadsheet holds 12% as 0.12, and writes it to a text file as 12%.
+    elif described.unit == _PERCENT and _are_shares(np.nan_to_num(column.values(rows))):
+        findings.refuse(f"column {name} may hold shares of 1, but the model takes percentages: write them as 12%")
+    elif unit == _PERCENT and described.extent and _are_shares(np.array(described.extent)):
+        findings.refuse(f"column {name} is in %, but the model may take shares of 1: write them as plain numbers")
+
+
+def _are_shares(values: Array) -> bool:
+    return bool(0 < np.abs(values).max() <= 1)
+
+
+def _levels(
+    described: Input, column: Column, rows: Indices, row_numbers: Indices, unseen: str, findings: Findings
+) -> Indices:
+    """Each row's level among the model's. An unseen one is NO_LEVEL, as a missing one is."""
+    exact = {level: position for position, level in enumerate(described.levels)}
+    loose = {level_key(level): position for position, level in enumerate(described.levels)}
+    if len(loose) < len(exact):  # the fit told them apart by letter case
+        loose = {}
+    if described.levels == TRUTH_LEVELS:
+        loose |= {"0": 0, "1": 1}
+
+    own = levels_of(column, rows, is_exact=True)
+    positions = np.array([*(exact.get(name, loose.get(level_key(name), NO_LEVEL)) for name in own.names), NO_LEVEL])
+    levels: Indices = positions[own.of_row]
+    new = [name for name, position in zip(own.names, positions, strict=False) if position == NO_LEVEL]
+    if not new:
+        return levels
+    unseen_rows = row_numbers[rows[(levels == NO_LEVEL) & (own.of_row != NO_LEVEL)]]
+    found = f"the unseen {named('level', new)} in {numbered(unseen_rows)}"
+    if unseen == "refuse":
+        known = shortened(list(map(quoted, described.levels)))
+        findings.refuse(f"column {quoted(column.name)} has {found}, and the model knows {known}", {"unseen": "mean"})
+    else:
+        findings.note(f"Took the training rows' mix of levels for {found}, in column {quoted(column.name)}.")
+    return levels
+
+
+def _screen(
+    sources: Sequence[Source], matrix: Matrix, kept: set[str], row_numbers: Indices, findings: Findings
+) -> None:
+    suspects: list[missing_codes.Suspect] = []
+    for source, values in matrices.odd_columns(sources, matrix):
+        matrices.refuse_infinite(source.column.name, values, row_numbers, findings)
+        if source.input.extent and source.column.name not in kept:
+            others = missing_codes.Others(*source.input.extent)
+            suspects += missing_codes.suspects(source.column.name, values, row_numbers, others)
+    missing_codes.refuse_codes(suspects, findings)

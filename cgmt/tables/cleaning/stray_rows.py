@@ -1,0 +1,115 @@
+"""Rows that are no data: a row of units, a repeated header, notes below the table, and totals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from cgmt.arrays import Indices
+from cgmt.tables.cleaning.columns import Column
+from cgmt.tables.cleaning.totals import summary_rows
+from cgmt.tables.cleaning.vocabulary import NO_WORD
+from cgmt.tables.findings import Findings, numbered
+from cgmt.tables.reading.grid import Grid
+from cgmt.tables.reading.names import rows_named
+
+# Units and descriptions may take so many rows. They are judged beside so many more, in so many columns.
+_MOST_HEADING_ROWS = 3
+_COMPARED_ROWS = 50
+_JUDGED_COLUMNS = 50
+_MOST_NOTE_ROWS = 20
+
+
+def data_rows(
+    grid: Grid, columns: Sequence[Column], drop: Sequence[str], keep: Sequence[str], findings: Findings
+) -> Indices:
+    """The positions of the rows that are data. `drop` and `keep` may name rows."""
+    rows = np.arange(len(grid.row_numbers))
+    if dropped := rows_named(drop):
+        findings.note(f"Left out {numbered(sorted(dropped))}.")
+        rows = rows[~np.isin(grid.row_numbers, list(dropped))]
+    kept = np.flatnonzero(np.isin(grid.row_numbers, list(rows_named(keep)))) if keep else np.arange(0)
+
+    def without(stray: Indices, reason: str) -> Indices:
+        stray = np.setdiff1d(stray, kept)
+        if not len(stray):
+            return rows
+        findings.note(f"Left out {numbered(grid.row_numbers[stray])} as {reason}.")
+        return rows[~np.isin(rows, stray)]
+
+    rows = without(_repeated_headers(grid, rows), "a repeat of the header")
+    rows = without(_headings(columns, rows), "units, or more of the header")
+    rows = without(_notes_below(grid, rows), "a note below the table")
+
+    summaries = summary_rows(grid, columns, rows)
+    for row in grid.row_numbers[np.setdiff1d(summaries.doubtful, kept)]:
+        problem = f"row {row} is labelled as a total, but is not the sum of the others"
+        findings.refuse(problem, {"drop": f"row {row}"}, {"keep": f"row {row}"})
+    example = grid.row_numbers[summaries.proved[0]] if len(summaries.proved) else 0
+    rows = without(summaries.proved, f"a total or a summary; --keep 'row {example}' restores it")
+    return rows[~np.isin(rows, np.setdiff1d(summaries.doubtful, kept))] if len(summaries.doubtful) else rows
+
+
+def _repeated_headers(grid: Grid, rows: Indices) -> Indices:
+    """As in files that were joined end to end."""
+    named = [(name, column) for name, column in zip(grid.header, grid.columns, strict=True) if name]
+    if any(column.dtype != pl.String for _, column in named):
+        return np.arange(0)
+    for name, column in named:
+        if len(rows):
+            rows = rows[(column.gather(rows).str.strip_chars() == name).fill_null(False).to_numpy()]
+    return rows
+
+
+def _headings(columns: Sequence[Column], rows: Indices) -> Indices:
+    count = 0
+    while count < min(_MOST_HEADING_ROWS, len(rows) - 1) and _is_heading(columns, rows[count:]):
+        count += 1
+    return rows[:count]
+
+
+def _is_heading(columns: Sequence[Column], rows: Indices) -> bool:
+    """Whether the first row has words, and no number, above the columns of numbers. 1 is the unit of a ratio."""
+    rows = rows[: _COMPARED_ROWS + 1]
+    units = 0
+    for column in columns[:_JUDGED_COLUMNS]:
+        values = column.values(rows)
+        words = column.words_in(rows)
+        is_word = words[0] != NO_WORD and np.isnan(values[0])
+        is_numeric = 2 * np.isfinite(values[1:]).sum() > np.count_nonzero(~column.is_missing(rows[1:]))
+        if not is_numeric:
+            if is_word and words[0] in words[1:]:
+                return False  # a level
+        elif is_word:
+            # "<0.5" is a measurement, and a word that comes again is a mark for a missing one.
+            if words[0] in words[1:] or column.text_at(rows[0])[0] in "<>":
+                return False
+            units += 1
+        elif np.isfinite(values[0]) and values[0] != 1:
+            return False
+        elif values[0] == 1:
+            units -= 1
+    return units > 0
+
+
+def _notes_below(grid: Grid, rows: Indices) -> Indices:
+    """The last rows, if each has only a text in the first column, which no other row has there."""
+    first, *others = [column for name, column in zip(grid.header, grid.columns, strict=True) if name]
+    if first.dtype != pl.String or not others:
+        return np.arange(0)
+    count = 0
+    for row in rows[:0:-1][:_MOST_NOTE_ROWS].tolist():
+        is_alone = all(_is_empty(column.slice(row, 1)) for column in others)
+        if not is_alone or not _is_prose(first[row]) or (first == first[row]).sum() > 1:
+            break
+        count += 1
+    return rows[len(rows) - count :]
+
+
+def _is_empty(cell: pl.Series) -> bool:
+    return bool(cell.null_count()) or (cell.dtype == pl.String and not cell.item().strip())
+
+
+def _is_prose(text: str | None) -> bool:
+    """A single word is more likely the identifier of a row whose other cells are missing."""
+    return text is not None and (len(text.split()) > 2 or ":" in text or text.lstrip()[:1] in ("*", "#", "`"))

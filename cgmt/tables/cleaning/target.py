@@ -1,0 +1,73 @@
+"""The columns that are no features: the target, and those that say how to hold rows out."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cgmt.arrays import Array, Indices
+from cgmt.tables.cleaning.columns import Column
+from cgmt.tables.cleaning.dates import days_in
+from cgmt.tables.cleaning.kinds import Kind, check_numbers, kind_of, unit_of
+from cgmt.tables.cleaning.levels import NO_LEVEL, levels_of
+from cgmt.tables.cleaning.matrix import refuse_infinite
+from cgmt.tables.cleaning.missing_codes import Suspect, could_be_code, suspects
+from cgmt.tables.findings import Findings, quoted
+
+# Periods such as 2024-01 and 2024Q1 sort as text does.
+_PERIOD = r"^\d{4}(?:[-/ ]?[QqMmWw]?\d\d?)$"
+
+
+class Target(NamedTuple):
+    y: Array
+    labels: list[str] | None
+    suspects: list[Suspect]
+
+
+def read_target(column: Column, rows: Indices, row_numbers: Indices, has_classes: bool, findings: Findings) -> Target:
+    if has_classes:
+        levels = levels_of(column, rows)
+        is_typed_truth = column.cells.dtype == pl.Boolean
+        labels = [name.title() for name in levels.names] if is_typed_truth else levels.names
+        return Target(np.where(levels.of_row == NO_LEVEL, np.nan, levels.of_row), labels, [])
+
+    kind = kind_of(column, rows)
+    if kind is Kind.DATE:
+        text = quoted(column.text_at(rows[(~column.is_missing(rows)).argmax()]))
+        findings.refuse(f"the target {quoted(column.name)} has dates or durations, such as {text}: make them numbers")
+        return Target(np.zeros(len(rows)), None, [])
+    has_two_levels = kind is not Kind.NUMBER and len(levels_of(column, rows).names) == 2
+    classifying = [{"classes": True}] if has_two_levels else []
+    is_numeric = check_numbers(column, rows, row_numbers, findings, *classifying)
+    if is_numeric and column.words is not None and (unit := unit_of(column, rows)):
+        findings.note(f"Read the target in {unit}.")
+
+    y = np.array(column.values(rows))
+    extremes = np.array([np.fmin.reduce(y), np.fmax.reduce(y)])
+    if np.isinf(extremes).any():
+        refuse_infinite(column.name, y, row_numbers[rows], findings)
+    return Target(y, None, list(suspects(column.name, y, row_numbers[rows])) if could_be_code(extremes).any() else [])
+
+
+def read_groups(column: Column, rows: Indices) -> Indices:
+    """From the cells themselves, since as numbers two long identifiers could be equal."""
+    cells = column.cells.gather(rows)
+    if cells.dtype == pl.String:
+        cells = cells.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    return cells.to_physical().rank("dense").fill_null(0).to_numpy().astype(np.intp)
+
+
+def read_times(column: Column, rows: Indices, row_numbers: Indices, findings: Findings) -> Array:
+    """Numbers in the order of time."""
+    kind = kind_of(column, rows)
+    if kind is Kind.DATE:
+        return days_in(column, rows, findings)
+    if kind is not Kind.NUMBER:
+        texts = column.cells.gather(rows).cast(pl.String).str.strip_chars()
+        if texts.str.contains(_PERIOD).all() and texts.str.len_chars().drop_nulls().n_unique() == 1:
+            return texts.rank("dense").cast(pl.Float64).to_numpy()
+        if (is_odd := np.isnan(column.values(rows)) & ~column.is_missing(rows)).any():
+            row = rows[is_odd.argmax()]
+            cell = f"{quoted(column.text_at(row))} in row {row_numbers[row]}"
+            findings.refuse(f"column {quoted(column.name)} has {cell}, but times must be dates or numbers")
+    return column.values(rows)

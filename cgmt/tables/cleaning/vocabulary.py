@@ -1,0 +1,47 @@
+"""The cells of a table that are not plain numbers. Each distinct one is a *word*, and is parsed once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cgmt.arrays import Array, Flags, Indices
+from cgmt.tables.reading.numbers import are_missing, parse_numbers
+
+NO_WORD = 0
+_TRUTHS = {"false": 0.0, "true": 1.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """An entry for each word. The first stands for a cell that has none."""
+
+    texts: pl.Series
+    values: Array  # NaN for a word that is no number
+    units: NDArray[np.object_]  # the currency sign or unit beside a number, or ""
+    is_missing: Flags
+    is_truth: Flags
+    decimal: str
+
+
+def gather_words(columns: Sequence[pl.Series], decimal: str) -> tuple[Vocabulary, list[Indices]]:
+    """The vocabulary of some columns of text, and the word in each of their cells."""
+    cells = pl.concat([pl.Series([""]), *columns]).fill_null("")
+    texts = cells.unique(maintain_order=True)
+    words = cells.cast(pl.Enum(texts)).to_physical().to_numpy()[1:].astype(np.intp)
+    return _parsed(texts, decimal), np.split(words, len(columns)) if columns else []
+
+
+def _parsed(texts: pl.Series, decimal: str) -> Vocabulary:
+    numbers = parse_numbers(texts, decimal)
+    truths = texts.str.strip_chars().str.to_lowercase().replace_strict(_TRUTHS, default=None, return_dtype=pl.Float64)
+    return Vocabulary(
+        texts=texts,
+        values=numbers["value"].fill_null(truths).to_numpy(),
+        units=numbers["unit"].fill_null("").to_numpy(),
+        is_missing=are_missing(texts),
+        is_truth=truths.is_not_null().to_numpy(),
+        decimal=decimal,
+    )

@@ -1,0 +1,94 @@
+"""Numbers as people write them in a cell: with thousands marks, a decimal comma, a currency sign or a unit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cgmt.arrays import Array, Flags
+
+# As programs write them. Any other letter case counts too, at a lower speed.
+MISSING_MARKS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "?", ".")
+_MISSING_KEYS = ["", "nan", *(mark.lower() for mark in MISSING_MARKS)]
+# Such as #DIV/0! and #NAME?, in any language. A colour such as #FF0000 is none.
+_SPREADSHEET_ERROR = r"^#(?:[¡¿]?[\p{Lu}/0]+[!?]|NV|N/[BD])$"
+
+CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?"
+_UNIT = r"[%‰]|[°\p{L}][\p{L}/²³]{0,11}"
+_OTHER_GROUPING = " \u00a0\u202f'’"
+_SIGN = r"[-+−]"
+
+
+def _grammar(decimal: str, grouping: str) -> str:
+    whole = rf"[1-9][0-9]{{0,2}}(?:[{grouping}{_OTHER_GROUPING}][0-9]{{3}})+|[0-9]*"
+    return (
+        rf"^(?P<opening>\()?(?P<sign>{_SIGN})?(?:(?P<before>{CURRENCY})\s*(?P<late_sign>{_SIGN})?)?"
+        rf"(?P<whole>{whole})(?:[{decimal}](?P<fraction>[0-9]*))?(?:[eE](?P<exponent>{_SIGN}?[0-9]+))?"
+        rf"\s*(?P<after>{CURRENCY}|{_UNIT})?(?P<closing>\))?$"
+    )
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+
+
+class Marks(NamedTuple):
+    """For each of some cells, what it shows of the decimal mark. A cell such as 1,234 is `doubtful`."""
+
+    point: Flags
+    comma: Flags
+    doubtful: Flags
+
+
+def parse_numbers(texts: pl.Series, decimal: str) -> pl.DataFrame:
+    """The `value` of each text, or null if it is no finite number, and its currency sign or `unit`, or ""."""
+    parts = texts.str.strip_chars().str.extract_groups(_GRAMMARS[decimal]).struct.unnest()
+    whole = pl.col("whole").str.replace_all("[^0-9]", "")
+    fraction = pl.col("fraction").fill_null("")
+    exponent = pl.col("exponent").str.replace("−", "-").fill_null("0")
+    size = pl.concat_str(whole, pl.lit("."), fraction, pl.lit("e"), exponent).cast(pl.Float64, strict=False)
+
+    # Accountants put a negative amount in brackets.
+    is_bracketed = pl.col("opening").is_not_null()
+    sign = pl.coalesce("sign", "late_sign")
+    is_negative = is_bracketed | (sign.fill_null("+") != "+")
+    is_well_formed = (is_bracketed == pl.col("closing").is_not_null()) & ~(is_bracketed & sign.is_not_null())
+    value = pl.when(is_well_formed & size.is_finite()).then(pl.when(is_negative).then(-size).otherwise(size))
+    return parts.select(value=value, unit=pl.concat_str("before", "after", ignore_nulls=True))
+
+
+def plain_numbers(texts: pl.Expr, decimal: str) -> pl.Expr:
+    """The quick part of `parse_numbers`: null for a cell with more in it than a sign, digits and the decimal mark."""
+    texts = texts.str.strip_chars()
+    if decimal == ",":
+        texts = texts.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
+    numbers = texts.cast(pl.Float64, strict=False)
+    return pl.when(numbers.is_finite()).then(numbers)
+
+
+def are_missing(texts: pl.Series) -> Flags:
+    stripped = texts.str.strip_chars()
+    is_missing = stripped.str.to_lowercase().is_in(_MISSING_KEYS) | stripped.str.contains(_SPREADSHEET_ERROR)
+    return is_missing.fill_null(True).to_numpy()
+
+
+def marks_in(texts: pl.Series) -> Marks:
+    stripped = texts.fill_null("").str.strip_chars()
+    has_mark = stripped.str.contains("[.,][0-9]")
+    fits_point = (has_mark & stripped.str.contains(_GRAMMARS["."])).to_numpy()
+    fits_comma = (has_mark & stripped.str.contains(_GRAMMARS[","])).to_numpy()
+    return Marks(point=fits_point & ~fits_comma, comma=fits_comma & ~fits_point, doubtful=fits_point & fits_comma)
+
+
+def numbers_in_rows(rows: Sequence[Sequence[str]], width: int) -> Array:
+    """The first cells of a few rows, under whichever decimal mark suits each. NaN is a cell that is no number."""
+    texts = flattened(rows, width)
+    plain = pl.col("cell").str.replace(",", ".", literal=True)
+    numbers = texts.to_frame("cell").select(plain_numbers(plain, ".")).to_series()
+    return np.array(numbers.to_numpy(), dtype=np.float64).reshape(len(rows), width)
+
+
+def flattened(rows: Sequence[Sequence[str]], width: int) -> pl.Series:
+    """Row by row, each cut or padded to the width."""
+    padding = [""] * width
+    return pl.Series([cell for row in rows for cell in [*row, *padding][:width]], dtype=pl.String)
