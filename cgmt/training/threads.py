@@ -50,7 +50,7 @@ def _controller() -> ThreadpoolController:
 
 @cache
 def _pools() -> list[LibController]:
-    """Every loaded BLAS, with NumPy's first. If NumPy's wheel has none, it uses the system's."""
+    """Every loaded BLAS that has threads, with NumPy's first. If NumPy's wheel has none, it uses the system's."""
 
     def rank(pool: LibController) -> int:
         folders = Path(pool.filepath).parts[-3:-1]  # numpy.libs, or on macOS numpy/.dylibs
@@ -58,7 +58,8 @@ def _pools() -> list[LibController]:
             return 0
         return 2 if any(folder.endswith(("libs", "scipy")) for folder in folders) else 1
 
-    return sorted(_controller().lib_controllers, key=rank)
+    threaded = [pool for pool in _controller().lib_controllers if getattr(pool, "threading_layer", "") != "disabled"]
+    return sorted(threaded, key=rank)
 
 
 @contextmanager
