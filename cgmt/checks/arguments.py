@@ -45,14 +45,10 @@ def finite_array(name: str, value: ArrayLike, *dimensions: int) -> Array:
 
 def checked_data(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
     features = finite_array("X", X, 2)
-    return features, checked_target(y, len(features))
-
-
-def checked_target(y: ArrayLike, rows: int) -> Array:
     target = finite_array("y", y, 1)
-    if len(target) != rows:
-        raise ArgumentError("y", f"must have one value per row of X, {rows}, got {len(target)}")
-    return target
+    if len(features) != len(target):
+        raise ArgumentError("y", f"must have one value per row of X, {len(features)}, got {len(target)}")
+    return features, target
 
 
 def nonnegative(name: str, value: ArrayLike) -> Numbers:

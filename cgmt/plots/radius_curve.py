@@ -10,6 +10,8 @@ from cgmt.tables.models import TableClassifier, TableFit
 
 # The axis ends at so many times the risk of the largest radius. Small ones can have risks that dwarf all else.
 _HIGHEST_SHOWN = 1.5
+# Where the best risk is below this share of the top of the axis, only a logarithmic one shows the curve near it.
+_LEAST_LINEAR_SHARE = 0.05
 
 
 def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plot:
@@ -53,7 +55,10 @@ def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plo
     elif eps.max() > 0:
         ax.set_xscale("symlog", linthresh=eps[eps > 0].min())
     ceiling = _HIGHEST_SHOWN * max(attacked[0], attacked[eps == fit.eps].max(initial=0))
+    if 0 < plain.min() < _LEAST_LINEAR_SHARE * ceiling:
+        ax.set_yscale("log")
     if attacked.max() > ceiling > 0:
         ax.set_ylim(max(ax.get_ylim()[0], 0), ceiling)
-    caption(ax, f"held-out rows, by {fit.method}")
+    # The line of the chosen radius crosses the whole figure, so the legend hides what is behind it.
+    caption(ax, f"held-out rows, by {fit.method}", frameon=True, edgecolor="none", framealpha=1)
     return Plot(ax, fit.curve)

@@ -164,7 +164,7 @@ def _from_table(table: Table, model: TableModel) -> NewRows:
     if lacking or not has_same_levels:
         fault = f"lacks the feature {lacking[0]!r}" if lacking else "has other levels than the model"
         raise ArgumentError("table", f"{fault}: give the file or the DataFrame itself")
-    X = table.as_read()
+    X, _ = table.as_read()
     if list(table.names) != model.names:
         X = X[:, [position_of[name] for name in model.names]]
     return NewRows(X, np.zeros(len(X), dtype=bool), {}, [])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import checked_target
+from cgmt.checks.arguments import checked_data
 from cgmt.model.attacks import attack_named
 from cgmt.tables import fit_setup
 from cgmt.tables.fit_setup import Progress
@@ -131,5 +131,4 @@ def table_path(table: Table, fit: TableFit, intercept: bool, standardize: bool) 
 
 
 def _dataset(table: Table, attack: str, intercept: bool, standardize: bool) -> Dataset:
-    X = table.as_read()
-    return Dataset(X, checked_target(table.y, len(X)), attack_named(attack), intercept, standardize)
+    return Dataset(*checked_data(table.X, table.y), attack_named(attack), intercept, standardize, filled=table.filled)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import checked_target
+from cgmt.checks.arguments import checked_data
 from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import attack_named
 from cgmt.model.losses import LOGISTIC
@@ -66,14 +66,14 @@ def classify_table(
     True
     """
     table = fit_setup.as_table(table, target, classes=True)
-    X = table.as_read()
-    values, codes, counts = np.unique(checked_target(table.y, len(X)), return_inverse=True, return_counts=True)
+    X, y = checked_data(table.X, table.y)
+    values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     labels = table.labels or [f"{value:.15g}" for value in values]
     if len(values) != 2 or counts.min() < 2:
         found = ", ".join(f"{label!r} ({count})" for label, count in zip(labels[:_CLASSES_SHOWN], counts, strict=False))
         more = ", ..." if len(values) > _CLASSES_SHOWN else ""
         raise ArgumentError("target", f"must have two classes of 2 or more rows each, got {found}{more}")
-    data = Dataset(X, np.where(codes, 1.0, -1.0), attack_named(attack), intercept, standardize, LOGISTIC)
+    data = Dataset(X, np.where(codes, 1.0, -1.0), attack_named(attack), intercept, standardize, LOGISTIC, table.filled)
     validation = ClassifierValidation(
         data, fit_setup.radii_to_score(eps, data), eps_test, on_fit=fit_setup.counting(progress)
     )

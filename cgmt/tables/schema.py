@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 MISSING_RULES = ("refuse", "drop-rows", "mean")
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     """A column that the model reads. A date is in days. A category has an indicator for each level but the first."""
 
     name: str

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cgmt.arrays import Array, with_gaps
-from cgmt.checks.arguments import finite_array
+from cgmt.checks.arguments import checked_data
 from cgmt.tables.schema import Schema
 
 
@@ -72,9 +72,10 @@ class Table:
     times: Array | None = field(default=None, repr=False)
     schema: Schema | None = field(default=None, repr=False)
 
-    def as_read(self) -> Array:
-        """X, with NaN in the filled cells."""
-        return with_gaps(finite_array("X", self.X, 2), self.filled)
+    def as_read(self) -> tuple[Array, Array]:
+        """X and y, with NaN in the filled cells."""
+        X, y = checked_data(self.X, self.y)
+        return with_gaps(X, self.filled), y
 
     def described(self) -> Schema:
         """The `schema`, unless the table was made or changed by hand. Then every column is a number."""

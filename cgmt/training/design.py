@@ -91,7 +91,10 @@ class DenseDesign:
         """Only these features, in ascending order, and the intercept."""
         if len(columns) == self.p:
             return self
-        return DenseDesign(self.matrix.take(self.with_intercept(columns), axis=1), self.intercept)
+        kept = self.with_intercept(columns)
+        # `take` is the quicker, but would first copy all of a matrix that is stored by columns.
+        matrix = self.matrix.take(kept, axis=1) if self.matrix.flags.c_contiguous else self.matrix[:, kept]
+        return DenseDesign(matrix, self.intercept)
 
     @cached_property
     def column_squares(self) -> Array:

@@ -128,7 +128,8 @@ def prepare(X: ArrayLike, y: ArrayLike, attack: Attack, intercept: bool, loss: L
 def blank_design(features: Array, intercept: bool) -> Array:
     """Room for the features, and the intercept's column of ones."""
     n, p = features.shape
-    matrix = np.empty((n, p + bool(intercept)))
+    # Products with a tall matrix are several times quicker if it is stored by columns.
+    matrix = np.empty((n, p + bool(intercept)), order="F" if features.flags.f_contiguous and n > p else "C")
     matrix[:, p:] = 1
     return matrix
 

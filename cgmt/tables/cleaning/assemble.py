@@ -1,7 +1,6 @@
 """From a grid to a `Table`, step by step. A step that finds a fault records it, and leaves the rest to go on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -55,7 +54,8 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
     missing_codes.refuse_codes([suspect for suspect in suspects if suspect.name not in kept_names], findings)
     gaps = matrices.gaps_by_column(sources, matrix)
     if choices.missing == "refuse":
-        _refuse_gaps(required, gaps, rows, row_numbers, findings)
+        # The target has been read already, so it need not be looked at again unless it lacks a number.
+        _refuse_gaps(required if np.isnan(target.y).any() else required[1:], gaps, rows, row_numbers, findings)
 
     shown = {*features.identifiers, *roles.dropped_by_name, *roles.required} - {roles.target, *features.kinds}
     schema = Schema(
@@ -141,6 +141,6 @@ def _fill(matrix: Matrix, gaps: dict[str, Flags], findings: Findings) -> Flags:
 def _inputs(sources: Sequence[Source], matrix: Matrix) -> tuple[Input, ...]:
     extents = zip(matrix.low[matrix.starts].tolist(), matrix.high[matrix.starts].tolist(), strict=True)
     return tuple(
-        replace(source.input, extent=extent) if source.input.kind == "number" else source.input
+        source.input._replace(extent=extent) if source.input.kind == "number" else source.input
         for source, extent in zip(sources, extents, strict=True)
     )

@@ -24,7 +24,7 @@ class Column:
 
     name: str
     cells: pl.Series  # as the source has them
-    numbers: pl.Series  # null where a cell is missing, or is a word
+    numbers: pl.Series  # null or NaN where a cell is missing, or is a word
     words: Indices | None  # None if no cell is a word
     vocabulary: Vocabulary
     na_numbers: Sequence[float] = ()
@@ -36,12 +36,12 @@ class Column:
 
     @property
     def is_typed_as_category(self) -> bool:
-        return self.cells.dtype in (pl.Categorical, pl.Enum)
+        return isinstance(self.cells.dtype, pl.Categorical | pl.Enum)
 
     def plain_values(self, rows: Indices) -> Array:
         """NaN for each word, too."""
         numbers = self.numbers if len(rows) == len(self.numbers) else self.numbers.gather(rows)
-        values = np.asarray(numbers.to_numpy(), dtype=np.float64)
+        values = numbers.to_numpy()
         return np.where(np.isin(values, self.na_numbers), np.nan, values) if self.na_numbers else values
 
     def values(self, rows: Indices) -> Array:
@@ -50,6 +50,15 @@ class Column:
         if self.words is None:
             return plain
         return np.where(np.isnan(plain), self.vocabulary.values[self.words[rows]], plain)
+
+    def total(self, rows: Indices) -> float:
+        """The sum of its numbers."""
+        if self.words is None and not self.na_numbers and len(rows) == len(self.numbers):
+            total = float(self.numbers.sum())  # with no copy
+            if not np.isnan(total):
+                return total
+        with np.errstate(all="ignore"):  # an infinite cell is refused later
+            return float(np.nansum(self.values(rows)))
 
     def words_in(self, rows: Indices) -> Indices:
         return np.zeros(len(rows), dtype=np.intp) if self.words is None else self.words[rows]
@@ -118,7 +127,7 @@ def _is_usable(grid: Grid, names: Names, position: int, findings: Findings) -> b
 
 def _typed_numbers(column: pl.Series) -> pl.Series:
     dtype = column.dtype
-    if dtype == pl.Float64:
+    if isinstance(dtype, pl.Float64):
         return column
     if not dtype.is_temporal():
         return column.cast(pl.Float64)

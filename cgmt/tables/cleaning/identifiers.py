@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def plink_identifiers(names: Iterable[str]) -> set[str]:
 
 def is_named_as_identifier(name: str) -> bool:
     words = _words(name)
-    if words[-2:] in (["zip", "code"], ["postal", "code"], ["phone", "number"]):
+    if words[-2:] in (("zip", "code"), ("postal", "code"), ("phone", "number")):
         return True
     return bool(words) and (words[-1] in _PLAIN_ENDINGS or words[0] == "id")
 
@@ -102,6 +103,7 @@ def _has_a_level_for_most_rows(column: Column, rows: Indices) -> bool:
     return distinct == given > 1 or distinct > max(given / 2, _FEW_LEVELS)
 
 
-def _words(name: str) -> list[str]:
+@lru_cache(maxsize=1)  # each rule asks in turn
+def _words(name: str) -> tuple[str, ...]:
     """Of PassengerId, passenger_id or "Passenger ID" alike."""
-    return [word.lower() for word in _WORD.findall(name)]
+    return tuple(word.lower() for word in _WORD.findall(name))

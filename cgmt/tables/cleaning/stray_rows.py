@@ -107,7 +107,9 @@ def _notes_below(grid: Grid, rows: Indices) -> Indices:
 
 
 def _is_empty(cell: pl.Series) -> bool:
-    return bool(cell.null_count()) or (cell.dtype == pl.String and not cell.item().strip())
+    if cell.null_count():
+        return True
+    return bool(cell.is_nan().item()) if cell.dtype.is_float() else cell.dtype == pl.String and not cell.item().strip()
 
 
 def _is_prose(text: str | None) -> bool:

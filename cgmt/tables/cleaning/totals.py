@@ -43,7 +43,7 @@ def summary_rows(grid: Grid, columns: Sequence[Column], rows: Indices) -> Summar
         return Summaries(_unlabelled_totals(columns, rows), np.arange(0))
 
     is_proved = np.zeros(len(rows), dtype=bool)
-    is_proved[is_labelled] = _sum_up(list(islice(_numbers(columns, rows), _JUDGED_COLUMNS)), is_labelled, is_total)
+    is_proved[is_labelled] = _sum_up([column.values(rows) for column in _judged(columns, rows)], is_labelled, is_total)
     # Beside a mean or a total at the foot of the table, a median needs no proof of its own.
     foot = slice(int(np.flatnonzero(~is_labelled)[-1]) + 1, None)
     is_proved[foot] |= is_proved[foot].any()
@@ -63,35 +63,36 @@ def _labelled(texts: Sequence[pl.Series], pattern: str, rows: Indices) -> Flags:
     return is_labelled
 
 
-def _numbers(columns: Sequence[Column], rows: Indices) -> Iterator[Array]:
-    """Of each column that has some."""
-    for column in columns:
-        if not column.is_typed_as_date and (column.words is not None or column.numbers.null_count() < len(rows)):
-            values = column.values(rows)
-            if column.words is None or 2 * np.isfinite(values).sum() > len(rows):
-                yield values
+def _judged(columns: Sequence[Column], rows: Indices) -> Iterator[Column]:
+    """The first few that are mostly numbers."""
+
+    def is_numeric(column: Column) -> bool:
+        if column.words is None:
+            return not column.is_typed_as_date and column.numbers.null_count() < len(rows)
+        return 2 * int(np.isfinite(column.values(rows)).sum()) > len(rows)
+
+    return islice(filter(is_numeric, columns), _JUDGED_COLUMNS)
 
 
 def _unlabelled_totals(columns: Sequence[Column], rows: Indices) -> Indices:
     """The first or the last row, if most of its numbers are the sums of their columns."""
-    ends = [0, -1]
+    ends = rows[[0, -1]]
     is_sum: list[Flags] = []
     is_given: list[Flags] = []
-    for values in islice(_numbers(columns, rows), _JUDGED_COLUMNS):
-        if len(is_sum) == _SCREENED_COLUMNS and np.any(is_given, axis=0).all() and not np.any(is_sum):
+    for column in _judged(columns, rows):
+        if len(is_sum) >= _SCREENED_COLUMNS and np.any(is_given, axis=0).all() and not np.any(is_sum):
             break
-        with np.errstate(all="ignore"):  # an infinite cell is refused later
-            total = values.sum()
-            others = (np.nansum(values) if np.isnan(total) else total) - values[ends]
-        is_close = _is_close(values[ends], others, _SUM_TOLERANCE)
-        is_sum.append(is_close & (is_close.any() and np.count_nonzero(np.nan_to_num(values)) > _LEAST_TERMS))
-        is_given.append(~np.isnan(values[ends]))
+        shown = column.values(ends)
+        is_close = _is_close(2 * shown, column.total(rows), _SUM_TOLERANCE / 2)  # it is in that sum itself
+        has_enough_terms = is_close.any() and np.count_nonzero(np.nan_to_num(column.values(rows))) > _LEAST_TERMS
+        is_sum.append(is_close & has_enough_terms)
+        is_given.append(~np.isnan(shown))
     if not is_sum:
         return np.arange(0)
     sums = np.sum(is_sum, axis=0)
     given = np.sum(is_given, axis=0)
     # One column proves nothing, unless the row has no other number.
-    totals: Indices = rows[ends][(sums >= np.clip(given, 1, 2)) & (2 * sums >= given)]
+    totals: Indices = ends[(sums >= np.clip(given, 1, 2)) & (2 * sums >= given)]
     return totals
 
 

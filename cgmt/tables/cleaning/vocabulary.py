@@ -28,10 +28,18 @@ class Vocabulary:
 
 def gather_words(columns: Sequence[pl.Series], decimal: str) -> tuple[Vocabulary, list[Indices]]:
     """The vocabulary of some columns of text, and the word in each of their cells."""
+    if not columns:
+        return _empty(decimal), []
     cells = pl.concat([pl.Series([""]), *columns]).fill_null("")
     texts = cells.unique(maintain_order=True)
     words = cells.cast(pl.Enum(texts)).to_physical().to_numpy()[1:].astype(np.intp)
-    return _parsed(texts, decimal), np.split(words, len(columns)) if columns else []
+    return _parsed(texts, decimal), np.split(words, len(columns))
+
+
+def _empty(decimal: str) -> Vocabulary:
+    """Parsing even one word takes milliseconds, for the patterns that it compiles."""
+    units = np.array([""], dtype=object)
+    return Vocabulary(pl.Series([""]), np.array([np.nan]), units, np.array([True]), np.array([False]), decimal)
 
 
 def _parsed(texts: pl.Series, decimal: str) -> Vocabulary:

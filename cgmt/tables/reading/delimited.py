@@ -19,7 +19,7 @@ from cgmt.tables.reading.numbers import MISSING_MARKS, flattened, marks_in
 from cgmt.tables.reading.text_layout import ONE_COLUMN, SPACES, Layout, find_layout
 
 # The types are guessed from about so many cells.
-_SAMPLED_CELLS = 20_000
+_SAMPLED_CELLS = 5000
 
 
 class _Text(NamedTuple):
@@ -36,6 +36,7 @@ class _Types(NamedTuple):
     is_number: Flags
     missing_marks: list[str] | dict[str, str]
     has_decimal_commas: bool = False
+    has_gaps: bool = False
 
 
 class _Sample(NamedTuple):
@@ -131,10 +132,11 @@ def _guesses(text: _Text, layout: Layout, sample: _Sample, request: Request) -> 
         is_verbatim = np.array([request.is_verbatim(name) for name in layout.header])
         is_number &= ~is_verbatim
         seen = sample.cells.filter(is_mark).unique().to_list()
+        has_gaps = bool(seen) or bool((sample.cells == "").any())
         for marks in (seen, list(MISSING_MARKS)) if is_number.any() else ():
             # In a verbatim column NA may be a country. polars takes marks for all columns, or one mark for each.
             by_column = {str(position): marks[0] for position in np.flatnonzero(is_number) if marks}
-            yield _Types(is_number, by_column if is_verbatim.any() else marks, has_decimal_commas)
+            yield _Types(is_number, by_column if is_verbatim.any() else marks, has_decimal_commas, has_gaps)
     yield _Types(np.zeros(width, dtype=bool), [])
 
 
@@ -148,7 +150,7 @@ def _holds(text: _Text, byte: bytes) -> bool:
 
 def _parse(text: _Text, types: _Types) -> pl.DataFrame:
     schema = {str(position): pl.Float64 if flag else pl.String for position, flag in enumerate(types.is_number)}
-    return pl.read_csv(
+    scan = pl.scan_csv(
         text.path.resolve(),
         has_header=False,
         separator=text.delimiter,
@@ -159,6 +161,8 @@ def _parse(text: _Text, types: _Types) -> pl.DataFrame:
         raise_if_empty=False,
         glob=False,
     )
+    # NumPy will want NaN, and here that costs almost nothing.
+    return scan.with_columns(pl.col(pl.Float64).fill_null(np.nan)).collect() if types.has_gaps else scan.collect()
 
 
 def _lines(text: _Text) -> pl.LazyFrame:
@@ -202,13 +206,13 @@ def _empty_rows(frame: pl.DataFrame, text: _Text, layout: Layout, starts: Indice
     """None if a row may be short. polars pads it, so only a row that ends in no value has to be looked at."""
     is_empty = np.zeros(frame.height, dtype=bool)
     last = frame.to_series(layout.named_width - 1)
-    if last.dtype == pl.String:
-        last = last.str.strip_chars().replace("", None)
-    if not last.null_count():
+    is_blank = last.str.strip_chars() == "" if last.dtype == pl.String else last.is_nan()
+    suspects = is_blank.fill_null(True).arg_true().to_numpy()
+    if not len(suspects):
         return is_empty
-    suspects = last.is_null().arg_true()
-    if not has_marks and frame.width > 1 and frame[suspects].count().sum_horizontal().item() == 0:
-        is_empty[suspects.to_numpy()] = True
+    # Many files end in an empty line, and that need not cost a second pass.
+    if not has_marks and frame.width > 1 and not any(column.gather(suspects).count() for column in frame):
+        is_empty[suspects] = True
         return is_empty
 
     delimiter = re.escape(text.delimiter).replace("\\ ", " ").replace("\\\t", "\t")
@@ -216,7 +220,8 @@ def _empty_rows(frame: pl.DataFrame, text: _Text, layout: Layout, starts: Indice
     outside_quotes = line.str.replace_all(r'"[^"]*"?', "")
     facts = (
         _lines(text)
-        .select(pl.col("line").gather(starts[suspects.to_numpy()]))
+        .with_row_index()
+        .filter(pl.col("index").is_in(pl.Series(starts[suspects], dtype=pl.get_index_type()).implode()))
         .select(
             is_empty=line.str.contains(rf'^[\s{delimiter}"]*$' if frame.width > 1 else r"^\s*$"),
             cells=outside_quotes.str.count_matches(text.delimiter, literal=True) + 1,
@@ -225,5 +230,5 @@ def _empty_rows(frame: pl.DataFrame, text: _Text, layout: Layout, starts: Indice
     )
     if (~facts["is_empty"] & (facts["cells"] < layout.named_width)).any():
         return None
-    is_empty[suspects.to_numpy()] = facts["is_empty"].to_numpy()
+    is_empty[suspects] = facts["is_empty"].to_numpy()
     return is_empty

@@ -38,7 +38,11 @@ class Header(NamedTuple):
 
 
 def filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell and not cell.isspace())
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, cells))
 
 
 def find_header(rows: Rows, anchors: Sequence[str]) -> Header | None:
@@ -72,7 +76,7 @@ def _is_title_of(first: Header, later: Header, later_cells: Sequence[str]) -> bo
 def check_header(rows: Rows, position: int, row_number: int, anchors: Sequence[str]) -> None:
     """Refuse a row of data in which a value only happens to be the name that was asked for."""
     wanted = set(map(key, anchors))
-    below = [cells for cells in rows[position + 1 :] if filled(cells)]
+    below = [cells for cells in rows[position + 1 :] if not is_blank(cells)]
     for column, cell in enumerate(rows[position]):
         if key(cell) not in wanted:
             continue
@@ -91,7 +95,7 @@ def note_rows_above(rows: Rows, row_numbers: Sequence[int], findings: Findings) 
 
 def no_header(rows: Rows) -> Exception:
     """The error for a file in which `find_header` found none."""
-    rows = [cells for cells in rows if filled(cells)]
+    rows = [cells for cells in rows if not is_blank(cells)]
     if not rows:
         return TableError("it is empty: there is no header, and no row")
     widest = max(map(filled, rows))

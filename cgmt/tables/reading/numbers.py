@@ -15,21 +15,24 @@ _MISSING_KEYS = ["", "nan", *(mark.lower() for mark in MISSING_MARKS)]
 _SPREADSHEET_ERROR = r"^#(?:[¡¿]?[\p{Lu}/0]+[!?]|NV|N/[BD])$"
 
 CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?"
-_UNIT = r"[%‰]|[°\p{L}][\p{L}/²³]{0,11}"
+_UNIT = r"[%‰]|[°\p{L}][\p{L}/²³]*"
 _OTHER_GROUPING = " \u00a0\u202f'’"
 _SIGN = r"[-+−]"
+# The digits of a cell that has one number, after no word but a currency's code.
+_BARE_NUMBER = rf"^(?:[^0-9A-Za-z.,]|[A-Z]{{1,3}}[ $])*([0-9.,{_OTHER_GROUPING}]*[0-9](?:[eE]{_SIGN}?[0-9]+)?)[^0-9]*$"
 
 
-def _grammar(decimal: str, grouping: str) -> str:
-    whole = rf"[1-9][0-9]{{0,2}}(?:[{grouping}{_OTHER_GROUPING}][0-9]{{3}})+|[0-9]*"
+def _digits(decimal: str) -> str:
+    grouping = ("," if decimal == "." else ".") + _OTHER_GROUPING
+    whole = rf"[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}})+|[0-9]*"
+    return rf"(?P<whole>{whole})(?:[{decimal}](?P<fraction>[0-9]*))?(?:[eE](?P<exponent>{_SIGN}?[0-9]+))?"
+
+
+def _grammar(decimal: str) -> str:
     return (
         rf"^(?P<opening>\()?(?P<sign>{_SIGN})?(?:(?P<before>{CURRENCY})\s*(?P<late_sign>{_SIGN})?)?"
-        rf"(?P<whole>{whole})(?:[{decimal}](?P<fraction>[0-9]*))?(?:[eE](?P<exponent>{_SIGN}?[0-9]+))?"
-        rf"\s*(?P<after>{CURRENCY}|{_UNIT})?(?P<closing>\))?$"
+        rf"{_digits(decimal)}\s*(?P<after>{CURRENCY}|{_UNIT})?(?P<closing>\))?$"
     )
-
-
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 
 class Marks(NamedTuple):
@@ -42,7 +45,7 @@ class Marks(NamedTuple):
 
 def parse_numbers(texts: pl.Series, decimal: str) -> pl.DataFrame:
     """The `value` of each text, or null if it is no finite number, and its currency sign or `unit`, or ""."""
-    parts = texts.str.strip_chars().str.extract_groups(_GRAMMARS[decimal]).struct.unnest()
+    parts = texts.str.strip_chars().str.extract_groups(_grammar(decimal)).struct.unnest()
     whole = pl.col("whole").str.replace_all("[^0-9]", "")
     fraction = pl.col("fraction").fill_null("")
     exponent = pl.col("exponent").str.replace("−", "-").fill_null("0")
@@ -74,9 +77,11 @@ def are_missing(texts: pl.Series) -> Flags:
 
 def marks_in(texts: pl.Series) -> Marks:
     stripped = texts.fill_null("").str.strip_chars()
-    has_mark = stripped.str.contains("[.,][0-9]")
-    fits_point = (has_mark & stripped.str.contains(_GRAMMARS["."])).to_numpy()
-    fits_comma = (has_mark & stripped.str.contains(_GRAMMARS[","])).to_numpy()
+    has_mark = stripped.str.contains("[.,][0-9]").to_numpy()
+    # Only the digits and their marks count here, and without a unit the patterns are far quicker to compile.
+    bare = stripped.str.extract(_BARE_NUMBER).fill_null("")
+    fits_point = has_mark & bare.str.contains(f"^{_digits('.')}$").to_numpy()
+    fits_comma = has_mark & bare.str.contains(f"^{_digits(',')}$").to_numpy()
     return Marks(point=fits_point & ~fits_comma, comma=fits_comma & ~fits_point, doubtful=fits_point & fits_comma)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from cgmt.tables.findings import Findings
 from cgmt.tables.reading import header as headers
 from cgmt.tables.reading.grid import Request
-from cgmt.tables.reading.header import JUDGED_COLUMNS, Header, filled
+from cgmt.tables.reading.header import JUDGED_COLUMNS, Header, filled, is_blank
 from cgmt.tables.reading.numbers import numbers_in_rows
 
 SPACES = " "
@@ -35,7 +35,7 @@ class Layout:
     @property
     def named_width(self) -> int:
         """A row may end here, since any further columns have no name."""
-        return max((position for position, name in enumerate(self.header, 1) if name), default=0)
+        return _last_filled(self.header)
 
 
 class _Split(NamedTuple):
@@ -44,6 +44,11 @@ class _Split(NamedTuple):
     delimiter: str
     rows: list[list[str]]
     starts: list[int]
+
+
+def _last_filled(cells: Sequence[str]) -> int:
+    """Its position from 1, or 0 if all are empty."""
+    return max((position for position, cell in enumerate(cells, 1) if cell), default=0)
 
 
 def for_splitting(lines: Iterable[str], delimiter: str) -> Iterable[str]:
@@ -63,6 +68,9 @@ def find_layout(head: Sequence[str], request: Request, findings: Findings) -> La
         header = headers.find_header(split.rows, request.anchors)
         if header and _is_plausible(split, header) and (best is None or _rank(split, header) > _rank(*best)):
             best = split, header
+        # Spaces, or no delimiter at all, cannot do better than this.
+        if split.delimiter == "," and best and best[1].matches == len(request.anchors) and best[1].width > 1:
+            break
     if best is None:
         raise headers.no_header(_likeliest(splits).rows)
 
@@ -91,7 +99,7 @@ def _splits(head: Sequence[str]) -> Iterator[_Split]:
 
 def _is_plausible(split: _Split, header: Header) -> bool:
     """Any title or name splits into words, and any line is one cell, so those two delimiters need more proof."""
-    below = [cells for cells in split.rows[header.position + 1 :] if filled(cells)]
+    below = [cells for cells in split.rows[header.position + 1 :] if not is_blank(cells)]
     if split.delimiter == SPACES:
         return not below or abs(mode(map(len, below)) - header.width) <= 1 < mode(map(len, below))
     if header.width == 1:
@@ -110,7 +118,7 @@ def _likeliest(splits: Sequence[_Split]) -> _Split:
     """With no header to go by: the delimiter that gives rows of one width, and then the most cells that are numbers."""
 
     def rank(split: _Split) -> tuple[bool, float]:
-        rows = [cells for cells in split.rows if filled(cells)]
+        rows = [cells for cells in split.rows if not is_blank(cells)]
         if not rows:
             return False, 0.0
         width = mode(map(len, rows))
@@ -128,19 +136,17 @@ def _without_header(split: _Split, request: Request, findings: Findings) -> Layo
     first = headers.first_data_row(split.rows)
     if any(map(filled, split.rows[:first])):
         findings.note(f"Left out the title above row {split.starts[first]}.")
-    rows = [cells for cells in split.rows[first:] if filled(cells)]
+    rows = [cells for cells in split.rows[first:] if not is_blank(cells)]
     width = mode(map(len, rows))
     # Lines may all end in a delimiter.
-    used_width = max(
-        position for cells in rows for position, cell in enumerate(cells[:width] or "-", 1) if cell or position == 1
-    )
+    used_width = max(_last_filled(cells[:width]) for cells in rows) or 1
     names = request.names_without_header(used_width)
     return Layout(split.delimiter, names + [""] * (width - used_width), split.starts[first] - 1, rows)
 
 
 def _below_header(split: _Split, position: int, head_length: int) -> Layout:
     header = [cell.strip() for cell in split.rows[position]]
-    body = [index for index in range(position + 1, len(split.rows)) if filled(split.rows[index])]
+    body = [index for index in range(position + 1, len(split.rows)) if not is_blank(split.rows[index])]
     if not body:
         has_more = position + 1 < len(split.rows)
         return Layout(split.delimiter, header, split.starts[position + 1] - 1 if has_more else head_length, [])

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from cgmt.arrays import Array, Flags, length
+from cgmt.arrays import Array, Flags, Indices, batches, length, row_blocks
 from cgmt.training.least_squares import spans
 from cgmt.training.linalg import Cholesky, add_to_diagonal, gram
 from cgmt.training.problem import Problem
@@ -26,13 +27,16 @@ _LEAST_EIGENVALUE = 1e-11
 _REGULARISATION = 1e-12
 # Keeps 1/Mᵢᵢ and its square finite.
 _TINY = 1e-50
+_ROWS_FOR_SINGLE_PRECISION = 500  # for each column
+_BLOCK_ENTRIES = 1 << 19
+_LEAST_BLOCK_ROWS = 512
 
 
 class _Basis(NamedTuple):
-    """The hat matrix is columns·diag(weights)·columnsᵀ, for weights that depend on the radius."""
+    """The hat matrix is B·diag(weights)·Bᵀ, with B = matrix·transform and weights that depend on the radius."""
 
-    columns: Array
-    squares: Array  # of its entries
+    matrix: Array
+    transform: Array
 
 
 class LeaveOneOut:
@@ -54,8 +58,7 @@ class LeaveOneOut:
             return self._of_interpolator
 
         if self._problem.attack.is_sparse or not norm:
-            in_use = self._design.restricted(np.flatnonzero(coef)).matrix
-            diagonal = _through_factor(in_use, gram(in_use), is_free)
+            diagonal = self._through_support(np.flatnonzero(coef), is_free)
         else:
             ridge = eps * (np.abs(residual[is_free]).sum() + self._design.n * shift) / norm
             diagonal = (self._through_columns if self._design.is_tall else self._through_rows)(ridge, is_free)
@@ -74,19 +77,45 @@ class LeaveOneOut:
             held_out[is_alone] = root[is_alone] @ (self._problem.y @ root) / length(root[is_alone]) ** 2
         return held_out
 
+    def _through_support(self, support: Indices, is_free: Flags) -> Array:
+        design = self._design
+        if design.is_tall and 2 * len(support) > design.p:  # a copy of those columns would be most of the table
+            used = design.with_intercept(support)
+            return _through_factor(design.matrix, design.column_gram[np.ix_(used, used)], is_free, used)
+        in_use = design.restricted(support).matrix
+        return _through_factor(in_use, gram(in_use), is_free)
+
     def _through_columns(self, ridge: float, is_free: Flags) -> Array:
         design = self._design
         penalties = design.padded(np.full(design.p, ridge))
         spectrum = design.feature_eigen.values
         if spectrum.min() + ridge < _LEAST_EIGENVALUE * spectrum.max():
             return _through_factor(design.matrix, add_to_diagonal(design.column_gram.copy(), penalties), is_free)
-        squared_lengths = design.padded(spectrum, last=design.n)
-        return _through_hat(self._principal_columns, 1 / (squared_lengths + penalties), is_free)
+        weights = 1 / (design.padded(spectrum, last=design.n) + penalties)
+        shares, totals = self._principal_shares
+        slack = 1 - (shares @ (totals * weights).astype(shares.dtype)).astype(np.float64)
+        return _through_hat(self._principal_basis, weights, slack, is_free)
 
     @cached_property
-    def _principal_columns(self) -> _Basis:
-        columns = np.hstack([self._design.X @ self._design.feature_eigen.vectors, self._design.ones])
-        return _Basis(columns, columns**2)
+    def _principal_basis(self) -> _Basis:
+        design = self._design
+        return _Basis(
+            design.matrix, scipy.linalg.block_diag(design.feature_eigen.vectors, np.eye(int(design.intercept)))
+        )
+
+    @cached_property
+    def _principal_shares(self) -> tuple[NDArray[np.float32 | np.float64], Array]:
+        """The squares of the principal columns, as shares of a total for each. Every leverage is a sum of them."""
+        design = self._design
+        values = design.feature_eigen.values
+        totals = design.padded(np.maximum(values, max(_LEAST_EIGENVALUE * values.max(), _TINY)), last=design.n)
+        transform = self._principal_basis.transform / np.sqrt(totals)
+        # Small leverages need few digits, and this array is as large as the table.
+        is_plentiful = design.n >= _ROWS_FOR_SINGLE_PRECISION * design.p
+        shares = np.empty(design.matrix.shape, dtype=np.float32 if is_plentiful else np.float64)
+        for rows in batches(design.n, max(_BLOCK_ENTRIES // len(totals), _LEAST_BLOCK_ROWS)):
+            np.square(design.matrix[rows] @ transform, out=shares[rows])
+        return shares, totals
 
     def _through_rows(self, ridge: float, is_free: Flags) -> Array:
         design = self._design
@@ -101,25 +130,36 @@ class LeaveOneOut:
         return ridge * diagonal
 
 
-def _through_factor(columns: Array, matrix: Array, is_free: Flags) -> Array:
-    """The diagonal of M from the hat matrix columns·matrix⁻¹·columnsᵀ, whatever the units of the columns."""
-    whitened = Cholesky(matrix).half_solve(columns) if columns.size else columns
-    return _through_hat(_Basis(whitened, whitened**2), np.ones(whitened.shape[1]), is_free)
+def _through_factor(columns: Array, matrix: Array, is_free: Flags, used: Indices | None = None) -> Array:
+    """The diagonal of M from the hat matrix of the `used` columns, with this matrix inverted in its middle.
+
+    The units of the columns do not matter.
+    """
+    selection = np.eye(columns.shape[1]) if used is None else np.eye(columns.shape[1])[:, used]
+    basis = _Basis(columns, Cholesky(matrix).half_solve(selection) if matrix.size else selection)
+    return _through_hat(basis, np.ones(basis.transform.shape[1]), 1 - _squared_lengths(*basis), is_free)
 
 
-def _through_hat(basis: _Basis, weights: Array, is_free: Flags) -> Array:
-    """The diagonal of M: that of 1 less the hat matrix, to which the exact rows add a low-rank term."""
-    diagonal: Array = 1 - basis.squares @ weights
+def _through_hat(basis: _Basis, weights: Array, slack: Array, is_free: Flags) -> Array:
+    """The diagonal of M: `slack`, which is that of 1 less the hat matrix, and a low-rank term for the exact rows."""
     exact = np.flatnonzero(~is_free)
     if len(exact) > 2 * len(weights):  # the other exact rows pin the fit without this one
         return np.where(is_free, 1, np.inf)
-    if len(exact):
-        weighted = basis.columns[exact] * weights
-        inverse = _inverse_factor(add_to_diagonal(weighted @ basis.columns[exact].T, _REGULARISATION))
-        coupling = basis.columns @ (inverse @ weighted).T
-        coupling[exact] -= inverse.T
-        diagonal += length(coupling) ** 2
-    return diagonal
+    if not len(exact):
+        return slack
+    exact_rows = basis.matrix[exact] @ basis.transform
+    weighted = exact_rows * weights
+    inverse = _inverse_factor(add_to_diagonal(weighted @ exact_rows.T, _REGULARISATION))
+    coupling = (inverse @ weighted).T
+    added = _squared_lengths(basis.matrix, basis.transform @ coupling)
+    added[exact] = length(exact_rows @ coupling - inverse.T) ** 2
+    return slack + added
+
+
+def _squared_lengths(matrix: Array, transform: Array) -> Array:
+    """Of the rows of their product, which is never held whole."""
+    products = (block @ transform for block in row_blocks(matrix, _BLOCK_ENTRIES))
+    return np.concatenate([np.einsum("ij,ij->i", product, product) for product in products])
 
 
 def _inverse_factor(matrix: Array) -> Array:

@@ -5,12 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cgmt.arrays import ROUNDING, Array, batches, power_of_two_near, row_blocks
+from cgmt.arrays import ROUNDING, Array, Indices, batches, power_of_two_near, row_blocks
 
-# A column whose deviation is below this share of its size varies only by rounding, as 0.3 beside 0.1 + 0.2 does.
-_CONSTANT = 4 * ROUNDING
+# Values within this share of their size differ only by rounding, as 0.3 and 0.1 + 0.2 do. Spreadsheets keep 15 digits.
+_CONSTANT = 64 * ROUNDING
 _BLOCK_ENTRIES = 1 << 17
-_LEAST_BLOCK_ROWS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,22 +19,28 @@ class Scaling:
     fills: Array
     scales: Array
     has_gaps: bool
+    nearly_constant: Indices  # the columns that vary, but only by rounding
 
     @classmethod
     def learn(cls, X: Array, standardize: bool) -> Self:
         """A scale is the population standard deviation of the filled column, or the size of a constant one."""
         moments = _moments(X)
-        is_constant = moments.deviations <= _CONSTANT * moments.sizes
+        is_constant = moments.relative_spans <= _CONSTANT
         scales = np.where(is_constant, moments.sizes, moments.deviations) if standardize else np.ones(X.shape[1])
-        return cls(moments.means, scales, moments.has_gaps)
+        nearly_constant = np.flatnonzero(is_constant & (moments.relative_spans > 0))
+        return cls(moments.means, scales, moments.has_gaps, nearly_constant)
 
     def apply(self, X: Array, out: Array | None = None) -> Array:
-        scaled = np.empty(X.shape) if out is None else out
-        fills = self.fills / self.scales
-        for rows in batches(len(X), max(_BLOCK_ENTRIES // X.shape[1], _LEAST_BLOCK_ROWS)):
-            block = np.divide(X[rows], self.scales, out=scaled[rows])
-            if (is_missing := np.isnan(block)).any():
-                np.copyto(block, fills, where=is_missing)
+        scaled = np.empty_like(X) if out is None else out
+        np.divide(X, self.scales, out=scaled)
+        if scaled.size and np.isnan(scaled.min()):
+            np.copyto(scaled, self.fills / self.scales, where=np.isnan(scaled))
+        return scaled
+
+    def apply_for_training(self, X: Array, out: Array) -> Array:
+        """To the rows that it was learnt from, less the rounding errors that least squares would fit."""
+        scaled = self.apply(X, out)
+        scaled[:, self.nearly_constant] = scaled[0, self.nearly_constant]
         return scaled
 
 
@@ -48,6 +53,7 @@ class _Moments(NamedTuple):
     means: Array
     deviations: Array  # once the missing cells hold the mean
     sizes: Array  # the largest absolute values, or 1 for a column of zeros
+    relative_spans: Array  # from the least value to the largest, as a share of the size
     has_gaps: bool
 
 
@@ -55,8 +61,9 @@ def _moments(X: Array) -> _Moments:
     """By blocks of columns if they are stored so, and then every pass over one finds it in the processor's cache."""
     n, p = X.shape
     width = max(_BLOCK_ENTRIES // n, 1) if X.flags.f_contiguous else p
-    means, deviations, sizes, has_gaps = zip(*(_of_block(X[:, columns]) for columns in batches(p, width)), strict=True)
-    return _Moments(np.concatenate(means), np.concatenate(deviations), np.concatenate(sizes), any(has_gaps))
+    *by_column, has_gaps = zip(*(_of_block(X[:, columns]) for columns in batches(p, width)), strict=True)
+    means, deviations, sizes, relative_spans = map(np.concatenate, by_column)
+    return _Moments(means, deviations, sizes, relative_spans, any(has_gaps))
 
 
 def _of_block(X: Array) -> _Moments:
@@ -85,4 +92,4 @@ def _of_block(X: Array) -> _Moments:
         squares += np.einsum("ij,ij->j", offsets, offsets)
     offset = sums / np.maximum(counts, 1)
     deviations = unit * np.sqrt(np.maximum(squares - sums * offset, 0) / len(X))
-    return _Moments(unit * (origin + offset), deviations, sizes, has_gaps)
+    return _Moments(unit * (origin + offset), deviations, sizes, high / sizes - low / sizes, has_gaps)

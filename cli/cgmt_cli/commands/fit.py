@@ -1,7 +1,7 @@
 """cgmt fit"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,9 +10,6 @@ from cgmt_cli import options, table_options
 from cgmt_cli.fit_report import report
 from cgmt_cli.grids import NUMBERS, as_grid
 from cgmt_cli.output import Status, note
-
-if TYPE_CHECKING:
-    pass
 
 
 def _radius(context: click.Context, parameter: click.Parameter, text: str) -> Any:
