@@ -61,9 +61,8 @@ def solved(problem):
         try:
             problem.solve(solver="CLARABEL", tol_gap_abs=1e-12, tol_gap_rel=1e-12, tol_feas=1e-12)
         except SolverError:  # so close to rounding, Clarabel gives up on some problems with some BLAS builds
-            problem.solve(
-                solver="CLARABEL", tol_gap_abs=1e-10, tol_gap_rel=1e-10, tol_feas=1e-10, max_step_fraction=0.9
-            )
+            tolerances = {"tol_gap_abs": 1e-10, "tol_gap_rel": 1e-10, "tol_feas": 1e-10}
+            problem.solve(solver="CLARABEL", static_regularization_constant=1e-7, **tolerances)
     return problem.value
 
 

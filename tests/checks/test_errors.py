@@ -18,8 +18,8 @@ def through_pickle(error):
     "error",
     [
         ArgumentError("eps", "must be finite"),
-        TableError("row 3 is short", ("drop", "id")),
-        MissingExtraError("this needs duckdb"),
+        TableError("row 3 is short", {"drop": "row 3"}),
+        MissingExtraError("this needs scikit-learn"),
         cgmt.ConvergenceError("it stopped"),
     ],
 )

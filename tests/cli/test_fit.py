@@ -1,7 +1,9 @@
 import csv
 import sys
+import threading
 from pathlib import Path
 
+import click
 import numpy as np
 import pytest
 
@@ -38,7 +40,7 @@ def test_names_stay_text(cli):
 
 
 def test_faults_name_the_option_and_lose_nothing(cli):
-    Path("data.csv").write_text(text := "first name,y\nAl,1\nBo,2\n")
+    Path("data.csv").write_text(text := "first name,x,y\n2020-01-31,1,1\n2020-02-01,4,2\n")
     status, _, err = cli("fit data.csv --target y")
     assert (status, err.count("\n")) == (2, 1)
     assert "row 2" in err
@@ -48,9 +50,10 @@ def test_faults_name_the_option_and_lose_nothing(cli):
 
 
 def test_a_missing_extra_is_named(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "duckdb", None)
-    Path("data.parquet").touch()
-    assert cli("fit data.parquet --target y").err.endswith('pip install ".[data]"\n')
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    monkeypatch.delitem(sys.modules, "cgmt.tables.reading.workbooks", raising=False)
+    Path("data.xlsx").touch()
+    assert cli("fit data.xlsx --target y").err.endswith('pip install ".[data]"\n')
 
 
 def test_classifying_text_labels(cli):
@@ -103,3 +106,54 @@ def test_classes_that_are_separable_at_every_radius_still_get_a_default_fit(cli)
     assert (outcome.records[0]["accuracy"], outcome.records[0]["gap"]) == (1, 1)
     assert "separable" in outcome.err
     assert cli("fit data.csv --target y --classify --eps 0.5").status == 2
+
+
+def test_the_report_leads_with_the_risk_and_its_baseline(cli):
+    write_table(["a", "b", "c"])
+    status, out, err = cli("fit data.csv --target y")
+    risks, attacked, coefficients, _ = (block.split() for block in out.split("\n\n"))
+    assert (status, risks[:4]) == (0, ["sr", "sr_se", "sr_baseline", "r2"])
+    assert {"0.03", "0.1", "0.3", "1"} < set(attacked)
+    assert coefficients[:3] == ["column", "coef", "standardized"]
+    assert len([line for line in err.splitlines() if not line.endswith(" s)")]) == 3
+
+
+def test_a_model_that_is_no_better_than_the_mean_is_called_so(cli):
+    X, y = gaussian_data(200, 3)
+    np.savez("signal.npz", X=X, y=y)
+    np.savez("noise.npz", X=X, y=y[::-1], sold=y[::-1] > 0)
+    assert "no better" not in cli("fit signal.npz --target y").out
+    assert "no better than predicting the mean" in cli("fit noise.npz --target y --drop sold").out
+    assert "no better than predicting the mean" in cli("fit noise.npz --target y --drop sold --format csv").err
+    assert "no better than predicting the larger class" in cli("fit noise.npz --target sold --drop y --classify").out
+
+
+def test_the_candidates_curve_is_saved_and_drawn(cli):
+    X, y = write_table(["a", "b", "c"])
+    assert cli("fit data.csv --target y --eps 0,0.1,1 --folds 4 --curve curve.csv --plot-curve curve.svg").status == 0
+    expected = cgmt.held_out_risks(X, y, [0, 0.1, 1], folds=4, intercept=True, standardize=True)
+    saved = np.loadtxt("curve.csv", delimiter=",", skiprows=1)
+    assert saved == pytest.approx(np.column_stack([expected.eps, expected.sr, expected.ar]))
+    assert "predicting the mean" in Path("curve.svg").read_text()
+
+
+@pytest.mark.parametrize("kind", ["--target y --drop sold", "--target sold --drop y --classify"])
+@pytest.mark.parametrize(
+    ("option", "method"), [("--groups week", "by group"), ("--time week", "later blocks"), ("--time-order", "later")]
+)
+def test_related_and_ordered_rows(cli, kind, option, method):
+    X, y = gaussian_data(60, 2)
+    np.savez("data.npz", X=X, y=y, sold=y > 0, week=np.arange(60) // 6)
+    status, _, err = cli(f"fit data.npz {kind} {option}")
+    assert (status, method in err) == (0, True)
+
+
+def test_a_long_fit_shows_progress(cli, monkeypatch):
+    write_table(["a"])
+    has_drawn = threading.Event()
+    echo = click.echo
+    monkeypatch.setattr("cgmt_cli.output._STATUS_DELAY", 0)
+    monkeypatch.setattr(click, "echo", lambda text="", **how: (echo(text, **how), "done" in text and has_drawn.set()))
+    fit_table = cgmt.fit_table
+    monkeypatch.setattr(cgmt, "fit_table", lambda *given, **more: (fit_table(*given, **more), has_drawn.wait(30))[0])
+    assert "Fitting: 10 fits done" in cli("fit data.csv --target y --eps 0.1").err

@@ -9,6 +9,7 @@ import numpy as np
 from cgmt.arrays import Array, Indices
 from cgmt.tables.cleaning.columns import Column
 from cgmt.tables.cleaning.kinds import Kind
+from cgmt.tables.reading.names import keys_of
 
 # A name that ends in one of these is an identifier's, even where it repeats, as a patient's does at each visit.
 _PLAIN_ENDINGS = {"id", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone", "rowid", "userid"}
@@ -98,7 +99,8 @@ def _could_be_named_as_one(name: str) -> bool:
 
 def _has_a_level_for_most_rows(column: Column, rows: Indices) -> bool:
     plain = column.plain_values(rows)
-    distinct = len(column.distinct_words(rows)) + len(np.unique(plain[~np.isnan(plain)]))
+    words = keys_of(column.vocabulary.texts.gather(column.distinct_words(rows)))
+    distinct = words.n_unique() + len(np.unique(plain[~np.isnan(plain)]))
     given = int(np.count_nonzero(~column.is_missing(rows)))
     return distinct == given > 1 or distinct > max(given / 2, _FEW_LEVELS)
 

@@ -13,6 +13,7 @@ from cgmt.tables.cleaning.levels import NO_LEVEL, levels_of
 from cgmt.tables.cleaning.matrix import refuse_infinite
 from cgmt.tables.cleaning.missing_codes import Suspect, could_be_code, suspects
 from cgmt.tables.findings import Findings, quoted
+from cgmt.tables.reading.names import keys_of
 
 # Periods such as 2024-01 and 2024Q1 sort as text does.
 _PERIOD = r"^\d{4}(?:[-/ ]?[QqMmWw]?\d\d?)$"
@@ -53,7 +54,7 @@ def read_groups(column: Column, rows: Indices) -> Indices:
     """From the cells themselves, since as numbers two long identifiers could be equal."""
     cells = column.cells.gather(rows)
     if cells.dtype == pl.String:
-        cells = cells.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+        cells = keys_of(cells)
     return cells.to_physical().rank("dense").fill_null(0).to_numpy().astype(np.intp)
 
 

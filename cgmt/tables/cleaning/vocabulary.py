@@ -48,7 +48,7 @@ def _parsed(texts: pl.Series, decimal: str) -> Vocabulary:
     return Vocabulary(
         texts=texts,
         values=numbers["value"].fill_null(truths).to_numpy(),
-        units=numbers["unit"].fill_null("").to_numpy(),
+        units=numbers["unit"].to_numpy(),
         is_missing=are_missing(texts),
         is_truth=truths.is_not_null().to_numpy(),
         decimal=decimal,

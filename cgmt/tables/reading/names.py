@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
+import polars as pl
+
 from cgmt.checks.errors import ArgumentError
 from cgmt.tables.findings import quoted
 
@@ -30,6 +32,11 @@ def listed(values: object) -> list[str]:
 def key(name: str) -> str:
     """What is left of a name without its letter case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def keys_of(texts: pl.Series) -> pl.Series:
+    """`key`, for a whole column."""
+    return texts.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 def rows_named(names: Iterable[str]) -> set[int]:

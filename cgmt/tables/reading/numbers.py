@@ -57,7 +57,8 @@ def parse_numbers(texts: pl.Series, decimal: str) -> pl.DataFrame:
     is_negative = is_bracketed | (sign.fill_null("+") != "+")
     is_well_formed = (is_bracketed == pl.col("closing").is_not_null()) & ~(is_bracketed & sign.is_not_null())
     value = pl.when(is_well_formed & size.is_finite()).then(pl.when(is_negative).then(-size).otherwise(size))
-    return parts.select(value=value, unit=pl.concat_str("before", "after", ignore_nulls=True))
+    unit = pl.when(value.is_not_null()).then(pl.concat_str("before", "after", ignore_nulls=True))
+    return parts.select(value=value, unit=unit.fill_null(""))
 
 
 def plain_numbers(texts: pl.Expr, decimal: str) -> pl.Expr:
