@@ -184,3 +184,8 @@ def test_one_run_names_every_fault(read):
         assert part in str(refusal.value)
     table = read(text, "y", drop=["row 7", "day"], na=["<0.5", -999], missing="drop-rows")
     assert table.X.shape == (N - 4, 3)
+
+
+def test_numbers_with_a_unit_are_levels_only_if_a_few_recur(read):
+    assert read(with_column("laser", ["40W", "50W", "60W"] * 10), "y").names == ["laser=50W", "laser=60W", "x"]
+    assert read(with_column("laser", [f"{40 + watts}W" for watts in range(N)]), "y").names == ["laser", "x"]

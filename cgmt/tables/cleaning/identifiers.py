@@ -15,6 +15,7 @@ from cgmt.tables.reading.names import keys_of
 _PLAIN_ENDINGS = {"id", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone", "rowid", "userid"}
 # These need the values to be distinct too.
 _LIKELY_ENDINGS = {"no", "nr", "num", "number", "key", "code", "serial", "ref", "idx"}
+_MOST_WORDS = 3  # smoking_yes_cancer_no is a count
 _LIKELY_NAMES = {
     *("#", "index", "row", "rowname", "rownames", "obs", "observation", "record", "case", "subject", "patient"),
     *("sample", "participant", "respondent", "customer", "student", "pid", "seqn", "level 0", "unnamed 0"),
@@ -94,7 +95,7 @@ def could_be_index(values: Array) -> bool:
 
 def _could_be_named_as_one(name: str) -> bool:
     words = _words(name)
-    return " ".join(words) in _LIKELY_NAMES or (bool(words) and words[-1] in _LIKELY_ENDINGS)
+    return " ".join(words) in _LIKELY_NAMES or (0 < len(words) <= _MOST_WORDS and words[-1] in _LIKELY_ENDINGS)
 
 
 def _has_a_level_for_most_rows(column: Column, rows: Indices) -> bool:

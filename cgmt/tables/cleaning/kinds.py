@@ -39,8 +39,10 @@ def kind_of(column: Column, rows: Indices) -> Kind:
     plain = plain[~np.isnan(plain)]
     if vocabulary.is_truth[words].all() and not len(plain):
         return Kind.CATEGORY
-    if not np.isnan(vocabulary.values[words]).any() and unit_of(column, rows) is not None:
-        return Kind.NUMBER
+    if not np.isnan(vocabulary.values[words]).any() and (unit := unit_of(column, rows)) is not None:
+        # A few settings that recur, such as 40W and 60W or classes 5A and 6A, are levels.
+        are_settings = unit.isalpha() and not is_currency(unit) and len(words) <= min(_FEW_WORDS, len(rows) / 2)
+        return Kind.CATEGORY if are_settings and not len(plain) else Kind.NUMBER
 
     texts = vocabulary.texts.gather(words)
     if 2 * are_dates(texts).sum() > len(words) + len(plain):

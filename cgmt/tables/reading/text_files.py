@@ -136,7 +136,7 @@ def write_tidy(path: Path, layout: Layout, request: Request, findings: Findings,
     if footnotes:
         findings.note(f"Left out {numbered(list(footnotes))}, a note below the table.")
     if uneven:
-        _refuse_uneven(uneven, layout, findings)
+        _refuse_uneven(uneven, layout, request, findings)
     return np.array(kept, dtype=np.intp)
 
 
@@ -167,9 +167,9 @@ def _numbered_rows(
         findings.refuse(f"{numbered(misquoted)} {verb} a stray or unclosed quotation mark: close it, or take it out")
 
 
-def _refuse_uneven(widths: dict[int, int], layout: Layout, findings: Findings) -> None:
+def _refuse_uneven(widths: dict[int, int], layout: Layout, request: Request, findings: Findings) -> None:
     rows = sorted(widths)
-    expected = "the others have" if layout.has_row_names else "the header has"
+    expected = "the others have" if layout.has_row_names or request.header is False else "the header has"
     problem = f"row {rows[0]} has {widths[rows[0]]} cells, but {expected} {layout.named_width}"
     if len(rows) > 1:
         problem += f", and {numbered(rows[1:])} also {'differs' if len(rows) == 2 else 'differ'}"
