@@ -89,11 +89,17 @@ def _values(grid: Grid, has_header: bool, findings: Findings) -> list[Array]:
     if has_header:
         columns = _named_columns(columns, rows)
     for column in columns:
-        if check_numbers(column, rows, grid.row_numbers, findings) and (is_missing := column.is_missing(rows)).any():
-            findings.refuse(
-                f"column {quoted(column.name)} has no number in row {grid.row_numbers[rows[is_missing][0]]}"
-            )
+        if check_numbers(column, rows, grid.row_numbers, findings):
+            _check_values(column, rows, grid.row_numbers, findings)
     return [column.values(rows) for column in columns]
+
+
+def _check_values(column: Column, rows: Indices, row_numbers: Indices, findings: Findings) -> None:
+    values = column.values(rows)
+    faults = {"no finite number": ~np.isfinite(values), "a negative number": values < 0}
+    for fault, is_faulty in faults.items():
+        if is_faulty.any():
+            findings.refuse(f"column {quoted(column.name)} has {fault} in row {row_numbers[rows[is_faulty][0]]}")
 
 
 def _named_columns(columns: list[Column], rows: Indices) -> list[Column]:

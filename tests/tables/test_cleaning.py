@@ -121,6 +121,12 @@ def test_text_becomes_indicators_whatever_its_case_and_spacing(read):
     assert table.X.tolist() == [[0, 1, 1], [0, 1, 0], [1, 0, 1], [0, 1, 0], [0, 0, 1]]
 
 
+@pytest.mark.parametrize("spelling", ["NewYork", "NEW\u00a0YORK", "New York\0", "\u200bNew York", "New York."])
+def test_spellings_of_one_level_are_reported(read, spelling):
+    table = read(f"town,y\nBoston,1\nNew York,2\n{spelling},3\nNew York,5\nBoston,4\n", "y")
+    assert (table.names, "as one level" in table.notes[-1]) == (["town=New York"], True)
+
+
 def test_a_kept_column_s_levels_stand_as_they_are(read):
     text = "gene,country,y\nAa,NA,1\naa,DE,2\nAA,NA,3\nAa,DE,5\n"
     assert read(text, "y", keep=["gene", "country"]).names == ["gene=Aa", "gene=aa", "country=NA"]

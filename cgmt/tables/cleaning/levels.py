@@ -1,6 +1,7 @@
 """The levels of a column of text, or the classes of a target. Letter case and spacing do not tell two apart."""
 
 import math
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from cgmt.tables.reading.names import key
 
 NO_LEVEL = -1
 TRUTH_LEVELS = ("false", "true")
+# With what cannot be seen: the NULs that pad a fixed width, soft hyphens, and spaces of no width.
+_SPACING = re.compile("[ \0\u00ad\u200b\ufeff]")
 
 
 class Levels(NamedTuple):
@@ -29,7 +32,7 @@ class _Spelling(NamedTuple):
 
 
 def level_key(text: str) -> str:
-    return key(text).removesuffix(".") or text
+    return _SPACING.sub("", key(text)).removesuffix(".") or text
 
 
 def levels_of(column: Column, rows: Indices, is_exact: bool = False) -> Levels:
