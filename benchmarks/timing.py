@@ -55,6 +55,16 @@ def best(function, budget=1.0):
     return min(times)
 
 
+def side_by_side(*functions, rounds=7):
+    """The least time of each, taking turns, so that a busy spell of the machine falls on all alike."""
+    times = np.empty((rounds, len(functions)))
+    for turn, position in np.ndindex(times.shape):
+        start = time.perf_counter()
+        functions[position]()
+        times[turn, position] = time.perf_counter() - start
+    return times.min(axis=0).tolist()
+
+
 def call(function):
     """The time of a Python call, and the peak of what it allocates."""
     tracemalloc.start()

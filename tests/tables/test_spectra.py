@@ -25,7 +25,14 @@ def test_alignment(read, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("4,5\n0,5", "decimal mark"), ("4\nx", "row 2"), ("4\n-1", "negative number in row 2"), ("4\n0", "positive"), ("", "column")]
+    ("text", "message"),
+    [
+        ("4,5\n0,5", "decimal mark"),
+        ("4\nx", "row 2"),
+        ("4\n-1", "negative number in row 2"),
+        ("4\n0", "positive"),
+        ("", "column"),
+    ],
 )
 def test_faults(read, text, message):
     with pytest.raises(ValueError, match=message):
