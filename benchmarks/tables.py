@@ -9,7 +9,7 @@ from peers import gaussian_data
 from timing import Row, call, command, python, side_by_side
 
 # Rows and columns, with the target. All but the first make about 100 MB.
-SHAPES = [(2000, 20), (100_000, 100), (1_000_000, 10), (800, 12_000)]
+SHAPES = [(2000, 20), (100_000, 100), (1_000_000, 10), (5000, 2000), (800, 12_000)]
 _SHARE_OF_GAPS = 0.01
 _RIDGE = """
 import numpy, pandas

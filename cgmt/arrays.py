@@ -21,6 +21,8 @@ Real = TypeVar("Real", float, Array)
 Record = TypeVar("Record", bound=NamedTuple)
 
 ROUNDING = float(np.finfo(np.float64).eps)
+_PRODUCT_ENTRIES = 1 << 18
+_LEAST_PRODUCT_ROWS = 1024
 
 
 def length(vector: Array) -> Array:
@@ -50,6 +52,11 @@ def power_of_two_near(sizes: Numbers) -> Array:
 def row_blocks(matrix: Array, entries: int) -> list[Array]:
     """The rows in blocks of about so many entries, whose temporaries stay in the processor's cache."""
     return np.array_split(matrix, min(matrix.size // entries + 1, len(matrix)))
+
+
+def blocks_for_products(matrix: Array) -> list[Array]:
+    """`row_blocks`, each with enough rows to repay a pass over the other factor."""
+    return row_blocks(matrix, max(_PRODUCT_ENTRIES, _LEAST_PRODUCT_ROWS * matrix.shape[1]))
 
 
 def take(record: Record, settings: "Flags | Indices | Batch") -> Record:

@@ -11,6 +11,8 @@ from cgmt.training.linalg import Eigen, eigen, gram, orthonormalise
 
 # With eigenvalues above this share of the largest, XXᵀ gives the span of the rows to 13 digits.
 _WELL_CONDITIONED = 1e-6
+# Above this share, the basis that it gives is orthonormal to as many, and need not be formed to be corrected.
+_VERY_WELL_CONDITIONED = 1e-3
 
 
 class Design(Protocol):
@@ -30,9 +32,10 @@ class Design(Protocol):
 
 
 class RowBasis(NamedTuple):
-    """An orthonormal `basis` of the rows of X, a column each, and the design in those coordinates."""
+    """An orthonormal basis of the rows of X, as the columns of span·mixing, and the design in those coordinates."""
 
-    basis: Array
+    span: Array
+    mixing: Array
     design: "DenseDesign"
 
 
@@ -133,12 +136,18 @@ class DenseDesign:
         """For a wide design."""
         values, vectors = self.row_eigen
         spanning = slice(int(self.intercept), None)  # centred rows sum to zero
-        if self.n > 1 and values[spanning].min() > _WELL_CONDITIONED * values.max():
+        least = values[spanning].min() if self.n > 1 else 0.0
+        if least > _VERY_WELL_CONDITIONED * values.max():
+            span = self.X.T
+            mixing = vectors[:, spanning] / np.sqrt(values[spanning])
+            rows = vectors[:, spanning] * np.sqrt(values[spanning])
+        elif least > _WELL_CONDITIONED * values.max():
             # Products, unlike SciPy's QR, use every core. A second pass restores the orthogonality that rounding took.
-            rough = self.X.T @ (vectors[:, spanning] / np.sqrt(values[spanning]))
-            basis = rough @ np.linalg.inv(np.linalg.cholesky(gram(rough))).T
-            rows = self.X @ basis
+            span = self.X.T @ (vectors[:, spanning] / np.sqrt(values[spanning]))
+            mixing = np.linalg.inv(np.linalg.cholesky(gram(span))).T
+            rows = (self.X @ span) @ mixing
         else:
-            basis, triangle = orthonormalise(self.X.T, self.column_squares)
+            span, triangle = orthonormalise(self.X.T, self.column_squares)
+            mixing = np.eye(span.shape[1])
             rows = triangle.T
-        return RowBasis(basis, DenseDesign(np.hstack([rows, self.ones]), self.intercept))
+        return RowBasis(span, mixing, DenseDesign(np.hstack([rows, self.ones]), self.intercept))

@@ -21,12 +21,13 @@ def lies_in_row_span(problem: Problem) -> bool:
 
 
 def to_row_basis(design: DenseDesign, coef: Array) -> Array:
-    return np.append(coef[: design.p] @ design.row_basis.basis, coef[design.p :])
+    span, mixing, _ = design.row_basis
+    return np.append((coef[: design.p] @ span) @ mixing, coef[design.p :])
 
 
 def from_row_basis(design: DenseDesign, coef: Array) -> Array:
-    basis, small = design.row_basis
-    return np.append(basis @ coef[: small.p], coef[small.p :])
+    span, mixing, small = design.row_basis
+    return np.append(span @ (mixing @ coef[: small.p]), coef[small.p :])
 
 
 class OnFewerColumns:

@@ -13,7 +13,7 @@ import scipy.linalg
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from cgmt.arrays import Array, Flags, Indices, batches, length, row_blocks
+from cgmt.arrays import Array, Flags, Indices, blocks_for_products, length
 from cgmt.training.least_squares import spans
 from cgmt.training.linalg import Cholesky, add_to_diagonal, gram
 from cgmt.training.problem import Problem
@@ -28,8 +28,6 @@ _REGULARISATION = 1e-12
 # Keeps 1/Mᵢᵢ and its square finite.
 _TINY = 1e-50
 _ROWS_FOR_SINGLE_PRECISION = 500  # for each column
-_BLOCK_ENTRIES = 1 << 19
-_LEAST_BLOCK_ROWS = 512
 
 
 class _Basis(NamedTuple):
@@ -113,8 +111,8 @@ class LeaveOneOut:
         # Small leverages need few digits, and this array is as large as the table.
         is_plentiful = design.n >= _ROWS_FOR_SINGLE_PRECISION * design.p
         shares = np.empty(design.matrix.shape, dtype=np.float32 if is_plentiful else np.float64)
-        for rows in batches(design.n, max(_BLOCK_ENTRIES // len(totals), _LEAST_BLOCK_ROWS)):
-            np.square(design.matrix[rows] @ transform, out=shares[rows])
+        for block, out in zip(blocks_for_products(design.matrix), blocks_for_products(shares), strict=True):
+            np.square(block @ transform, out=out)
         return shares, totals
 
     def _through_rows(self, ridge: float, is_free: Flags) -> Array:
@@ -158,7 +156,7 @@ def _through_hat(basis: _Basis, weights: Array, slack: Array, is_free: Flags) ->
 
 def _squared_lengths(matrix: Array, transform: Array) -> Array:
     """Of the rows of their product, which is never held whole."""
-    products = (block @ transform for block in row_blocks(matrix, _BLOCK_ENTRIES))
+    products = (block @ transform for block in blocks_for_products(matrix))
     return np.concatenate([np.einsum("ij,ij->i", product, product) for product in products])
 
 

@@ -4,9 +4,11 @@ The formula assumes that no residual or coefficient changes sign, and no column 
 out. The only row of a rare category breaks that, and so does one with a mistyped cell.
 """
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
-from cgmt.arrays import Array, Flags, Indices, length, row_blocks
+from cgmt.arrays import Array, Flags, Indices, blocks_for_products, length, row_blocks
 from cgmt.training.design import DenseDesign
 from cgmt.training.least_squares import regular_factor, spans
 from cgmt.training.problem import Problem
@@ -43,6 +45,8 @@ _NO_ERROR = 1e-20
 _NO_VARIATION = 1e-14
 _BLOCK_ENTRIES = 1 << 18
 
+_known_leverages: WeakKeyDictionary[DenseDesign, Array] = WeakKeyDictionary()
+
 
 def errors_cancel(problem: Problem) -> bool:
     """Whether the formula's errors on single rows average out."""
@@ -50,12 +54,18 @@ def errors_cancel(problem: Problem) -> bool:
 
 
 def leverages(design: DenseDesign) -> Array:
-    """The diagonal of the hat matrix of least squares."""
+    """The diagonal of the hat matrix of least squares. A search needs it at its start, and perhaps at its end."""
+    if design not in _known_leverages:
+        _known_leverages[design] = _leverages(design)
+    return _known_leverages[design]
+
+
+def _leverages(design: DenseDesign) -> Array:
     factor = regular_factor(design, by_rows=False) if design.is_tall else None
     if factor is None:
         squares: Array = length(spans(design).columns) ** 2
     else:
-        blocks = row_blocks(design.X, _BLOCK_ENTRIES)
+        blocks = blocks_for_products(design.X)
         squares = np.concatenate([length(factor.half_solve(block)) ** 2 for block in blocks])
     return squares + design.intercept / design.n
 
@@ -92,7 +102,7 @@ def doubtful_rows(problem: Problem, residual: Array, held_out: Array, shift: flo
         is_doubtful &= correction > _OUTSTANDING_CORRECTION * correction.mean()
     # With a shift far above the residuals the loss is like |r|, and taking out any row changes signs. The formula
     # sends the rows that were fitted exactly far past the next change.
-    if shift > _LARGE_SHIFT * np.median(np.abs(held_out)):
+    if 2 * np.count_nonzero(np.abs(held_out) < shift / _LARGE_SHIFT) > len(held_out):
         is_exact = np.abs(residual) <= EXACT_RESIDUAL * shift
         has_few_rows = problem.n < max(_MANY_ROWS, _PLENTIFUL_ROWS * problem.p)
         if has_few_rows or correction[is_exact].sum() > _TOLERATED_DOUBT * total:
@@ -119,14 +129,16 @@ def _risky_in_wide_table(design: DenseDesign) -> Flags:
 
 def _moves_scales(design: DenseDesign) -> Flags:
     """Whether a row's squared length grows much once the columns are standardised without it."""
-    centred = design.X - design.X.mean(axis=0)
-    shares = np.square(centred, out=centred)
-    totals = shares.sum(axis=0)
-    shares /= np.where(totals > 0, totals, 1)
+    means = design.X.mean(axis=0)
+    totals = np.zeros(design.p)
+    for block in row_blocks(design.X, _BLOCK_ENTRIES):
+        totals += np.square(block - means).sum(axis=0)
+    totals[totals == 0] = 1
     flags = []
-    for block in row_blocks(shares, _BLOCK_ENTRIES):
-        remaining = 1 - block * (design.n / (design.n - 1))
+    for block in row_blocks(design.X, _BLOCK_ENTRIES):
+        shares = np.square(block - means) / totals
+        remaining = 1 - shares * (design.n / (design.n - 1))
         # A column that is constant without the row gets no coefficient, whatever its scale.
-        grown = block / np.where(remaining > _NO_VARIATION, remaining, 1)
-        flags.append(grown.sum(axis=1) > _LARGE_GROWTH * block.sum(axis=1))
+        grown = shares / np.where(remaining > _NO_VARIATION, remaining, 1)
+        flags.append(grown.sum(axis=1) > _LARGE_GROWTH * shares.sum(axis=1))
     return np.concatenate(flags)

@@ -14,6 +14,8 @@ _STEPS_PER_DECADE = 6
 # Tuning SR gains about p/n of it at most. With this many rows per column, a coarse grid loses nothing that counts.
 _PLENTIFUL_ROWS = 100
 _COARSE_STEPS_PER_DECADE = 2
+# It also passes over the upper half of the range, where fits cost the most, and can gain only a tenth of that.
+_COARSE_LARGEST_ODDS = 1.0
 # A fit acts like ridge with a penalty in proportion to the odds s/(1 − s) of the radius's share s of the zero
 # threshold. So the candidates are evenly spaced in the logarithm of those odds.
 LARGEST_ODDS = 30.0
@@ -80,6 +82,8 @@ def candidates(problem: Problem, zero: float, by_attack: bool, largest_odds: flo
     is_coarse = not by_attack and problem.n >= _PLENTIFUL_ROWS * max(problem.p, 10)
     steps = _COARSE_STEPS_PER_DECADE if is_coarse else _STEPS_PER_DECADE
     odds = largest_odds * 10 ** (-np.arange(decades * steps) / steps)
+    if is_coarse:
+        odds = odds[odds <= _COARSE_LARGEST_ODDS]
     return np.append(zero, zero * odds / (1 + odds))
 
 
