@@ -48,7 +48,7 @@ def cell_texts(column: Column, text_of: Callable[[object], str]) -> list[str]:
 def format_table(columns: Columns, figures: int) -> str:
     padded = []
     for name, column in columns.items():
-        cells = [name, *cell_texts(column, partial(format_value, name, figures=figures))]
+        cells = [format_value(name, name, figures), *cell_texts(column, partial(format_value, name, figures=figures))]
         align = str.ljust if _holds_words(column) else str.rjust
         width = max(map(len, cells))
         padded.append(map(align, cells, repeat(width)))

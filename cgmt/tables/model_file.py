@@ -50,9 +50,17 @@ def save_model(model: TableModel, path: str | PathLike[str]) -> None:
         "columns": _columns(model),
         "report": _report(model),
     }
-    text = json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1)
+    text = _laid_out(document)
     with replacing(path) as stream:
-        stream.write(f"{text}\n".encode())
+        stream.write(text.encode())
+
+
+def _laid_out(document: Mapping[str, Any]) -> str:
+    """With a line for each entry and each column. The `indent` of json would give one to each number, and slowly."""
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+    values = {key: encode(value) for key, value in document.items() if key != "columns"}
+    values["columns"] = "[\n  " + ",\n  ".join(map(encode, document["columns"])) + "\n ]"
+    return "{\n " + ",\n ".join(f"{encode(key)}: {values[key]}" for key in document) + "\n}\n"
 
 
 def _columns(model: TableModel) -> list[dict[str, Any]]:

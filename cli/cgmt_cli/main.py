@@ -51,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # Otherwise the allocator of polars keeps a whole file's worth of freed memory, just while a fit needs its own.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")
+    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
     try:
         # A pattern such as --drop 'id*' names columns, and click on Windows would match it against files.
         cli.main(arguments, prog_name="cgmt", standalone_mode=False, windows_expand_args=False)
