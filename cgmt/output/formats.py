@@ -29,7 +29,7 @@ def format_value(name: str, value: object, figures: int) -> str:
     if name.endswith("_z"):
         return f"{value:.2f}"
     if name.endswith(("_se", "gap", "gradient")):
-        return f"{value:.2g}"
+        return f"{float(f'{value:.2g}'):g}"  # 190, and not 1.9e+02
     return f"{value:.{figures + (abs(value) >= 1)}g}"
 
 
