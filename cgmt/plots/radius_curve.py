@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import NullFormatter
 
+from cgmt.arrays import Array
 from cgmt.plots.canvas import COLOURS, MARKERS, Plot, caption, styled
 from cgmt.tables.models import TableClassifier, TableFit
 
@@ -12,6 +14,8 @@ from cgmt.tables.models import TableClassifier, TableFit
 _HIGHEST_SHOWN = 1.5
 # Where the best risk is below this share of the top of the axis, only a logarithmic one shows the curve near it.
 _LEAST_LINEAR_SHARE = 0.05
+# Radii that span less than this factor would have too few ticks on a logarithmic axis.
+_LEAST_LOGARITHMIC_SPAN = 30
 
 
 def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plot:
@@ -50,10 +54,7 @@ def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plo
         )
     ax.axvline(fit.eps, color="0.3", linewidth=1, linestyle=":", label=f"chosen radius, {fit.eps:.3g}")
 
-    if eps.min() > 0:
-        ax.set_xscale("log")
-    elif eps.max() > 0:
-        ax.set_xscale("symlog", linthresh=eps[eps > 0].min())
+    _scale_radii(ax, eps)
     ceiling = _HIGHEST_SHOWN * max(attacked[0], attacked[eps == fit.eps].max(initial=0))
     if 0 < plain.min() < _LEAST_LINEAR_SHARE * ceiling:
         ax.set_yscale("log")
@@ -62,3 +63,14 @@ def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plo
     # The line of the chosen radius crosses the whole figure, so the legend hides what is behind it.
     caption(ax, f"held-out rows, by {fit.method}", frameon=True, edgecolor="none", framealpha=1)
     return Plot(ax, fit.curve)
+
+
+def _scale_radii(ax: Axes, eps: Array) -> None:
+    least = eps[eps > 0].min(initial=np.inf)
+    if eps.max() < _LEAST_LOGARITHMIC_SPAN * least:
+        return
+    if eps.min() > 0:
+        ax.set_xscale("log")
+    else:
+        ax.set_xscale("symlog", linthresh=least)
+    ax.xaxis.set_minor_formatter(NullFormatter())

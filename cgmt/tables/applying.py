@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -171,6 +171,8 @@ def _from_table(table: Table, model: TableModel) -> NewRows:
 
 
 def _from_array(values: ArrayLike, model: TableModel, missing: str) -> NewRows:
+    if isinstance(values, Mapping) or hasattr(values, "iloc"):
+        raise ArgumentError("table", "must be a table even for one row, such as pandas.DataFrame([row])")
     X = real_array("table", values)
     if X.ndim != 2 or X.shape[1] != model.p:
         raise ArgumentError("table", f"must have a column for each of the {model.p:,} features, got shape {X.shape}")

@@ -50,6 +50,10 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= _CHARACTERS_SHOWN else text[:_CHARACTERS_SHOWN] + "...")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def shortened(items: Sequence[str]) -> str:
     return ", ".join(items[:_ITEMS_SHOWN]) + (", ..." if len(items) > _ITEMS_SHOWN else "")
 
@@ -65,7 +69,7 @@ def numbered(rows: Sequence[int] | Indices) -> str:
 
 
 def _listed(noun: str, count: int, first_items: Sequence[str]) -> str:
-    return f"{noun} {first_items[0]}" if count == 1 else f"{count:,} {noun}s ({shortened(first_items)})"
+    return f"{noun} {first_items[0]}" if count == 1 else f"{counted(count, noun)} ({shortened(first_items)})"
 
 
 def dropping_rows(rows: Sequence[int] | Indices) -> Remedy | None:

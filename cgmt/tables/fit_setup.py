@@ -23,13 +23,15 @@ def as_table(table: Table | TableSource, target: str | None, classes: bool) -> T
             raise ArgumentError("target", f"must be the table's own, {table.target!r}, got {target!r}")
         return table
     if target is None:
-        raise ArgumentError("target", "must name a column, unless the table comes from read_table")
+        raise ArgumentError("target", 'must name a column, as in target="price", unless the table is from read_table')
     from cgmt.tables.read import read_table  # a table that is made by hand needs no polars
 
     try:
         return read_table(table, target, classes=classes)
     except TableError as error:
         error.add_note("Give such options to cgmt.read_table, and fit the table that it returns.")
+        if {"classes": True} in error.remedies:
+            error.add_note("cgmt.classify_table fits a target of two classes.")
         raise
 
 

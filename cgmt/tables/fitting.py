@@ -87,14 +87,19 @@ def fit_table(
         data, fit_setup.radii_to_score(eps, data), eps_test, on_fit=fit_setup.counting(progress)
     )
     validation.ledger = Ledger()
-    risks = held_out(validation, fit_setup.folds_in_time(table, time_order, folds) or folds, table.groups, seed)
+    in_time = fit_setup.folds_in_time(table, time_order, folds)
+    risks = held_out(validation, in_time or folds, table.groups, seed)
     best = best_index(validation, risks)
     fit = validation.full_fit(float(risks.eps[best]))
 
-    errors = validation.ledger.at(fit.eps, data.y, table.groups)
+    # Neighbours in time err together, as the rows of a group do.
+    related = in_time.block_of_row if in_time and len(in_time) > 1 else table.groups
+    errors = validation.ledger.at(fit.eps, data.y, related)
     sr = float(risks.sr[best])
     problem, units = data.prepared
-    target_deviation = units.y_scale * float(problem.y.std())
+    is_constant = data.y.min() == data.y.max()
+    target_deviation = np.inf if is_constant else units.y_scale * float(problem.y.std())
+    sr_baseline = 0.0 if is_constant else errors.sr_baseline
     return TableFit(
         n=problem.n,
         p=problem.p,
@@ -102,7 +107,7 @@ def fit_table(
         eps=fit.eps,
         eps_test=validation.test_radius(fit.eps),
         coef=fit.coef / data.scaling.scales,
-        standardized=fit_setup.per_deviation(fit.coef, data) / (target_deviation or np.inf),
+        standardized=fit_setup.per_deviation(fit.coef, data) / target_deviation,
         fills=data.scaling.fills,
         scales=data.scaling.scales,
         schema=table.described(),
@@ -114,8 +119,8 @@ def fit_table(
         zero=data.prepared.zero_threshold,
         sr=sr,
         sr_se=errors.sr_se,
-        sr_baseline=errors.sr_baseline,
-        r2=1 - sr / errors.sr_baseline if target_deviation and errors.sr_baseline else None,
+        sr_baseline=sr_baseline,
+        r2=1 - sr / sr_baseline if sr_baseline else None,
         ar=float(risks.ar[best]),
         gain_se=errors.gain_se,
         ar_at={radius: errors.ar(radius) for radius in FIXED_TEST_RADII},

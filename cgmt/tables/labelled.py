@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cgmt.arrays import Indices
 from cgmt.checks.arguments import checked_data
 from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import attack_named
@@ -15,6 +16,7 @@ from cgmt.tables.fit_setup import Progress
 from cgmt.tables.models import TableClassifier
 from cgmt.tables.table import Table, TableSource
 from cgmt.training.validation.dataset import Dataset
+from cgmt.training.validation.folds import Split
 from cgmt.training.validation.log_loss import ClassifierValidation, Scored
 
 _CLASSES_SHOWN = 6
@@ -77,7 +79,9 @@ def classify_table(
     validation = ClassifierValidation(
         data, fit_setup.radii_to_score(eps, data), eps_test, on_fit=fit_setup.counting(progress)
     )
-    choice = validation.choose(fit_setup.folds_in_time(table, time_order, folds) or folds, table.groups, seed)
+    scheme = fit_setup.folds_in_time(table, time_order, folds) or folds
+    held_out_counts = _held_out_counts(validation.splits(scheme, table.groups, seed), codes, labels)
+    choice = validation.choose(scheme, table.groups, seed)
     fit, losses = choice.best
     return TableClassifier(
         n=len(codes),
@@ -99,11 +103,24 @@ def classify_table(
         positive=labels[1],
         accuracy=losses.correct,
         robust_accuracy=losses.correct_attacked,
-        majority=float(counts.max() / len(codes)),
+        majority=float(held_out_counts.max() / held_out_counts.sum()),
+        scored=int(held_out_counts.sum()),
         gap=fit.gap,
         rounding_gap=fit.rounding_gap or None,
         separable=fit.separable,
     )
+
+
+def _held_out_counts(splits: list[Split], codes: Indices, labels: list[str]) -> Indices:
+    """Of each class. An accuracy on one class alone would mean nothing."""
+    counts = np.zeros(2, dtype=np.intp)
+    for split in splits:
+        counts += np.bincount(codes[split.test], minlength=2)
+    if not counts.all():
+        lone = labels[int(np.argmin(np.bincount(codes) if not splits else counts))]
+        complaint = f"has too few groups or times with the class {lone!r} both to learn it and to test it"
+        raise ArgumentError("target", f"{complaint}: hold the rows out in another way")
+    return counts
 
 
 def _curve(candidates: list[Scored]) -> Columns:

@@ -46,6 +46,7 @@ def save_model(model: TableModel, path: str | PathLike[str]) -> None:
         "identifiers": schema.identifiers,
         "missing": schema.missing,
         "na": schema.na,
+        "decimal": schema.decimal,
         "headerless_width": schema.headerless_width,
         "columns": _columns(model),
         "report": _report(model),
@@ -84,7 +85,7 @@ def _report(model: TableModel) -> dict[str, Any]:
     report: dict[str, Any] = {"n": model.n, "method": model.method, "solver": model.solver}
     report |= {name: _written(getattr(model, name)) for name in fields}
     if isinstance(model, TableClassifier):
-        report["separable"] = bool(model.separable)
+        report |= {"scored": model.scored, "separable": bool(model.separable)}
     elif isinstance(model, TableFit):
         report["ar_at"] = {repr(radius): _written(risk) for radius, risk in model.ar_at.items()}
     report["curve"] = {name: list(map(_written, values.tolist())) for name, values in model.curve.items()}
@@ -143,6 +144,7 @@ def _model(document: Mapping[str, Any]) -> TableFit | TableClassifier:
         identifiers=tuple(_entry(document, "identifiers", _list_of(_text))),
         missing=_entry(document, "missing", _one_of(*MISSING_RULES)),
         na=tuple(_entry(document, "na", _list_of(_text))),
+        decimal=_entry(document, "decimal", _one_of(".", ",")),
         headerless_width=_entry(document, "headerless_width", _or_null(_count)),
     )
     if not columns or len({each.name for each in schema.inputs}) < len(columns):
@@ -177,6 +179,7 @@ def _model(document: Mapping[str, Any]) -> TableFit | TableClassifier:
     if len(labels) != 2:
         raise ValueError(f"'labels' must be two, got {len(labels)}")
     separable = _entry(report, "separable", _one_of(True, False))
+    fields["scored"] = _entry(report, "scored", _count)
     return TableClassifier(**fields, negative=labels[0], positive=labels[1], separable=separable)
 
 

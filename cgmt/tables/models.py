@@ -46,6 +46,10 @@ class TableModel(Result):
     solver: str = field(metadata=DETAIL)
     intercept: float
 
+    def __post_init__(self) -> None:
+        for values in (self.coef, self.standardized, self.fills, self.scales):
+            values.flags.writeable = False
+
     @property
     def names(self) -> list[str]:
         """The features' names. An indicator's is `column=level`."""
@@ -198,7 +202,7 @@ class TableFit(TableModel):
     sr, ar : float
         The chosen radius's risks on held-out rows.
     sr_se : float or None
-        The standard error of `sr`, over the rows or their groups.
+        The standard error of `sr`, over the rows, their groups, or the blocks of time.
     sr_baseline : float
         The SR of predicting the training rows' mean, on the same held-out rows.
     r2 : float or None
@@ -263,7 +267,9 @@ class TableClassifier(TableModel):
     accuracy, robust_accuracy : float
         The share of held-out rows that are classified correctly: as they are, and under the worst attack.
     majority : float
-        The share of the rows that are in the larger class.
+        The share of those rows that are in their larger class.
+    scored : int
+        Their number.
     separable : bool
         Whether the classes are separable at `eps`. The loss then has no minimiser, and the fit separates them.
 
@@ -281,6 +287,7 @@ class TableClassifier(TableModel):
     accuracy: float
     robust_accuracy: float
     majority: float
+    scored: int = field(metadata=DETAIL)
     gap: float
     rounding_gap: float | None = field(metadata=IF_SET)
     separable: bool = field(metadata=DETAIL)
@@ -288,5 +295,5 @@ class TableClassifier(TableModel):
     @property
     def beats_the_majority(self) -> bool:
         """Whether `accuracy` is above `majority` by more than chance explains."""
-        standard_error = np.sqrt(self.majority * (1 - self.majority) / self.n)
+        standard_error = np.sqrt(self.majority * (1 - self.majority) / self.scored)
         return bool(self.accuracy - self.majority > _CLEAR_GAIN * standard_error)

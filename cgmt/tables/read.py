@@ -99,7 +99,8 @@ def read_table(
         groups=None if groups is None else name_of(groups),
         time=None if time is None else name_of(time),
     )
-    verbatim = [*choices.keep, *filter(None, [choices.groups])]
+    verbatim = [*choices.keep, *filter(None, [choices.groups, choices.time])]
+    used = [choices.target, *verbatim, *choices.categorical]
     request = Request(
         anchors=[choices.target],
         header=header,
@@ -108,9 +109,10 @@ def read_table(
         encoding=encoding,
         dropped_rows=rows_named(choices.drop),
         is_verbatim=lambda name: _is_among(name, verbatim),
+        is_unused=lambda name: _is_among(name, choices.drop) and not _is_among(name, used),
     )
     try:
-        with findings_in(source_name(path)) as findings:
+        with findings_in(source_name(path), lambda remedy: remedy.get("drop", "") != choices.time) as findings:
             return assemble(read_grid(path, request, findings), choices, header is not False, findings)
     except HeaderNotFoundError as error:
         raise no_such_column("target", choices.target, error.names) from None

@@ -29,6 +29,7 @@ class Schema:
     identifiers: tuple[str, ...] = ()  # the columns to show beside a prediction
     missing: str = "refuse"
     na: tuple[str, ...] = ()
+    decimal: str = "."
     # The number of columns, if they were named by position for want of a header.
     headerless_width: int | None = None
 

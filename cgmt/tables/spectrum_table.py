@@ -50,6 +50,10 @@ def read_spectrum_table(source: object) -> Spectrum:
         raise TableError("; ".join(fault.problem for fault in findings.faults))
     if not has_header and len(values[0]) == 1:
         return Spectrum(np.concatenate(values))  # a single row
+    # R and pandas write a vector below a name of their own, and beside its positions.
+    is_counted = len(values) == 2 and values[0][0] in (0, 1) and np.all(np.diff(values[0]) == 1)
+    if is_counted and not has_header and findings.notes:
+        raise TableError("its first column may only count the rows: name the columns eigenvalue and id, or alignment")
     if len(values) > 2:
         raise TableError(_SHAPE)
     return Spectrum(*values)
@@ -83,7 +87,10 @@ def _values(grid: Grid, has_header: bool, findings: Findings) -> list[Array]:
     positions = [position for position, name in enumerate(grid.header) if name]
     columns = list(read_columns(grid, names, positions, na=(), verbatim=(), findings=findings).values())
     # With no header, a first row of words is more likely a fault than units.
-    rows = data_rows(grid, columns, (), (), findings) if has_header else np.arange(len(grid.row_numbers))
+    rows = np.arange(len(grid.row_numbers))
+    if has_header:
+        # One eigenvalue may well be the sum of the others.
+        rows = data_rows(grid, columns, rows, np.arange(0), findings, needs_label=True)
     if not len(rows) or not columns:
         raise TableError(_SHAPE)
     if has_header:

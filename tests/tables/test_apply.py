@@ -159,3 +159,41 @@ def test_a_classifier_gives_the_user_s_labels_and_their_probability(labels):
     shift = 0.2 * np.linalg.norm(model.coef * FEATURES.std(axis=0))
     assert result.probability == pytest.approx(1 / (1 + np.exp(-np.abs(scores))))
     assert result.probability_low == pytest.approx(1 / (1 + np.exp(shift - np.abs(scores))))
+
+
+def test_no_row_is_taken_for_a_total_by_chance(read):
+    model = cgmt.fit_table(read("a,y\n1,2\n4,3\n2,7\n", "y"), 0)
+    assert len(applied(model, "a\n1\n2\n3\n4\n10\n").prediction) == 5
+    model = cgmt.fit_table(read("a,ages,y\n1,All,2\n4,young,3\n2,All,7\n5,young,1\n", "y"), 0)
+    assert len(applied(model, "a,ages\n1,young\n2,young\n3,All\n").prediction) == 3
+
+
+def test_a_labelled_total_is_left_out_of_a_file_and_not_of_a_dataframe(read):
+    model = cgmt.fit_table(read("a,y\n1,2\n4,3\n2,7\n", "y"), 0)
+    assert applied(model, "shop,a\nA,1\nB,2\nTotal,3\n").identifiers["shop"].tolist() == ["A", "B"]
+    assert len(model.predict(pd.read_csv("new.csv"))) == 3
+
+
+def test_rows_are_numbered_if_one_is_passed_over_and_nothing_names_them(model):
+    assert applied(model, "area,side,garden\n80,east,true\n,,\n90,east,true\n").identifiers["row"].tolist() == [2, 4]
+
+
+def test_values_far_from_the_training_rows_are_noted(model):
+    assert not model.apply(HOUSES).notes
+    assert "far outside the range" in model.apply(HOUSES.assign(area=HOUSES.area * 10.76)).notes[0]
+
+
+def test_a_model_cannot_be_changed(model):
+    with pytest.raises(ValueError, match="read-only"):
+        model.coef[0] = 0
+
+
+def test_the_scale_of_the_fit_s_numbers_is_not_lost(read):
+    model = cgmt.fit_table(read("a;y\n1.200;10,5\n950;8,1\n2.400;21,0\n", "y"), 0)
+    with pytest.raises(ValueError, match="decimal or a thousands mark"):
+        applied(model, "a\n1.200\n950\n")
+    with pytest.raises(ValueError, match="is in k, but the model's had no unit"):
+        applied(model, "a\n1.2k\n")
+    model = cgmt.fit_table(read("a,y\n98.1%,2\n103.8%,3\n110%,7\n", "y"), 0)
+    with pytest.raises(ValueError, match="may hold shares of 1"):
+        applied(model, "a\n1.038\n")

@@ -32,6 +32,9 @@ def with_cells(cells, **changed):
         ("PassengerId", RNG.permutation(1000)[:N]),
         ("patient_id", np.repeat(np.arange(101, 111), 3)),
         ("Order No", 5000 + 7 * np.arange(N)),
+        ("CUSTOMERID", RNG.permutation(1000)[:N]),
+        ("Unnamed: 0.1", RNG.permutation(1000)[:N]),
+        ("patient_id", [f"P{index // 3}" for index in range(N)]),
         ("zip", RNG.choice([10115, 20095, 80331], N)),
         ("name", [f"shop {letter}{index}" for index, letter in enumerate("abc" * 10)]),
     ],
@@ -53,6 +56,10 @@ def test_identifiers_are_left_out_and_can_be_kept(read, name, cells):
         ("price", [*RNG.choice([199, 249, 399, 549], N - 2), 999, 999]),
         ("income", np.sort(RNG.integers(20_000, 90_000, N))),
         ("humid", RNG.permutation(80)[:N]),
+        ("Reynolds_number", RNG.permutation(9000)[:N]),
+        ("lines_of_code", RNG.permutation(9000)[:N]),
+        ("hours_on_phone", RNG.integers(0, 9, N)),
+        ("temperature", range(N)),
         ("has_id", RNG.integers(0, 2, N)),
         ("change", [*RNG.integers(-8, 9, N - 1), -9]),
         ("total", RNG.integers(10, 90, N)),
@@ -69,13 +76,23 @@ SHOPS = [f"shop {index}" for index in range(N)]
 
 
 @pytest.mark.parametrize(
-    "foot", [f"Total,{SUMS}", f"Gesamt,{SUMS}", f",{SUMS}", f"Mean,{MEANS}\nSD,2.1,6.3", f"Grand total:,{SUMS}\n,,"]
+    "foot",
+    [
+        f"Total,{SUMS}",
+        f"Gesamt,{SUMS}",
+        f",{SUMS}",
+        f"Mean,{MEANS}\nSD,2.1,6.3",
+        f"Grand total:,{SUMS}\n,,",
+        f"National average,{MEANS}",
+        f",{SUMS}\nMean,{MEANS}",
+        f"Total,{SUMS}\nN,30,30",
+    ],
 )
 def test_totals_are_left_out_and_can_be_kept(read, foot):
     text = with_column("shop", SHOPS) + foot
     table = read(text, "y")
     assert table.y.tolist() == COLUMNS["y"]
-    assert "--keep 'row 32' restores it" in table.notes[0]
+    assert "--keep 'row 32' restores" in table.notes[0]
     assert len(read(text, "y", keep="row 32").y) == N + 1
 
 
@@ -91,7 +108,7 @@ def test_a_label_alone_makes_no_total(read):
         read(with_column("shop", SHOPS) + "Total,512,900", "y")
 
 
-@pytest.mark.parametrize("code", [-999, -99, 9999, 999.9, -9999.0, 99999])
+@pytest.mark.parametrize("code", [-999, -999.25, -99, 9999, 999.9, -9999.0, 99999])
 @pytest.mark.parametrize("column", ["x", "y"])
 def test_a_code_for_a_missing_cell_is_refused(read, column, code):
     text = as_csv(**COLUMNS | {column: with_cells(COLUMNS[column], row_5=code)})
@@ -162,6 +179,10 @@ FAULTY = {
     "unnamed": as_csv(**COLUMNS, a=COLUMNS["x"]).replace("a", ""),
     "two of a name": as_csv(**COLUMNS, a=COLUMNS["x"], b=COLUMNS["x"]).replace("b", "a"),
     "false total": with_column("shop", SHOPS) + "Total,512,900",
+    "false total first": with_column("shop", with_cells(SHOPS, row_2="Total")),
+    "sum in one column": with_column("shop", SHOPS) + f"World,10.4,{sum(COLUMNS['y'])}",
+    "North America": with_column("region", ["EU", "NA", "AS"] * 10),
+    "capped count": with_column("children", ["0", "1", "3+"] * 10),
     "doubtful mark": "x;y\n1,234;2\n5;1,500\n7;3\n",
     "classes": "x,y\n1,no\n4,yes\n2,no\n",
 }
@@ -195,3 +216,62 @@ def test_one_run_names_every_fault(read):
 def test_numbers_with_a_unit_are_levels_only_if_a_few_recur(read):
     assert read(with_column("laser", ["40W", "50W", "60W"] * 10), "y").names == ["laser=50W", "laser=60W", "x"]
     assert read(with_column("laser", [f"{40 + watts}W" for watts in range(N)]), "y").names == ["laser", "x"]
+
+
+def test_a_row_number_is_still_one_when_rows_are_gone(read):
+    assert read(with_column("n", range(1, N + 1)), "y", drop="row 5").names == ["x"]
+    assert read(with_column("n", [1, 2, *range(5, N + 3)]), "y").names == ["x"]
+
+
+def test_a_count_is_a_feature_if_it_predicts_a_target_that_is_not_sorted(read):
+    y = np.arange(N) + np.random.default_rng(0).normal(0, 4, N).round(1)
+    assert read(as_csv(fertiliser=range(N), x=COLUMNS["x"], y=y), "y").names == ["fertiliser", "x"]
+    assert read(as_csv(rank=range(N), x=COLUMNS["x"], y=y), "y").names == ["x"]
+    assert read(as_csv(numéro=range(N), x=COLUMNS["x"], y=np.sort(y)), "y").names == ["x"]
+
+
+@pytest.mark.parametrize("form", ["R {:.2f}", "{:.1f} ± 0.2", "{:.0f}:24", "{:.2f} m2", "2h {:.0f}m"])
+def test_amounts_that_cannot_be_read_are_no_identifiers(read, form):
+    with pytest.raises(ValueError, match="which is not a number"):
+        read(with_column("cost", [form.format(10 + index) for index in range(N)]), "y")
+
+
+def test_a_grade_is_no_mean(read):
+    for grades in (["good", "poor", "average"] * 10, ["good"] * 20 + ["poor"] * 9 + ["average"]):
+        text = as_csv(grade=grades, year=2000 + np.arange(N) % 9, latitude=47.5 + np.arange(N) % 4 / 10, y=COLUMNS["y"])
+        assert len(read(text, "y").y) == N
+
+
+def test_a_series_of_dilutions_has_no_total(read):
+    doses = 2.0 ** -np.arange(14)
+    assert len(read(as_csv(dose=doses, y=3 * doses), "y").y) == 14
+
+
+def test_a_block_of_totals_is_left_out(read):
+    text = "sex,year,y\nF,2020,5\nF,2021,7\nM,2020,4\nM,2021,9\nTotal,2020,9\nTotal,2021,16\n"
+    assert read(text, "y").y.tolist() == [5, 7, 4, 9]
+
+
+def test_levels_that_differ_only_in_case_are_not_lost(read):
+    with pytest.raises(ValueError, match=r"only 'AA', 'Aa', 'aa'.*use keep='gene'"):
+        read(with_column("gene", ["AA", "Aa", "aa"] * 10), "y")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["11.2020", "12.2020", "01.2021"],
+        ["2020.9", "2020.10", "2020.11"],
+        ["2020.25", "2020.5", "2021"],
+        ["2020-9", "2020-10", "2021-1"],
+        ["Q3 2020", "Q4 2020", "Q1 2021"],
+        ["1/1/2020", "2/1/2020", "1/1/2021"],
+    ],
+)
+def test_times_are_put_in_order(read, times):
+    assert np.all(np.diff(read(as_csv(when=times, x=[1, 5, 2], y=[3, 1, 4]), "y", time="when").times) > 0)
+
+
+def test_years_of_two_digits_that_wrap_are_refused(read):
+    with pytest.raises(ValueError, match=r"either century: write them as 2024-01-31$"):
+        read("when,x,y\n25/12/68,1,3\n25/12/70,5,1\n", "y", time="when")

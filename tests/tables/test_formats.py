@@ -162,3 +162,9 @@ def test_what_is_no_table_is_refused():
         cgmt.read_table(np.eye(3), "y")
     with pytest.raises(ValueError, match=r"'x' holds values of the type List.*drop='x'"):
         cgmt.read_table(pl.DataFrame({"x": [[1], [2]], "y": [1, 2]}), "y")
+
+
+def test_a_heading_that_is_merged_across_is_no_row(book):
+    book.active.append([None, 2023])
+    book.active.merge_cells("B7:D7")
+    assert_clean(read_book(book, missing="drop-rows"))

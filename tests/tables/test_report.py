@@ -121,3 +121,30 @@ def test_progress_counts_the_fits():
         frame_of(*gaussian_data(30, 2)), [0.1, 0.2], target="y", folds=3, progress=lambda *at: counts.append(at)
     )
     assert counts == [(done, None) for done in range(1, 7)]
+
+
+def test_the_standard_error_in_time_is_that_of_the_blocks():
+    X, y = gaussian_data(40, 2)
+    errors, _, _ = refitted(X, y, 0, [(np.arange(start), np.arange(start, start + 4)) for start in range(20, 40, 4)])
+    fit = cgmt.fit_table(frame_of(X, y), 0, target="y", time_order=True)
+    assert fit.sr_se == pytest.approx(np.std(np.mean(errors.reshape(5, 4) ** 2, axis=1), ddof=1) / np.sqrt(5))
+
+
+def test_a_constant_target_cannot_beat_its_mean():
+    fit = cgmt.fit_table(frame_of(gaussian_data(30, 2)[0], 0.1), target="y")
+    assert (fit.sr_baseline, fit.r2, fit.beats_the_mean) == (0, None, False)
+
+
+def test_a_classifier_s_baseline_is_on_the_rows_that_were_held_out():
+    X, _ = gaussian_data(200, 2)
+    rain = np.isin(np.arange(200), [*range(0, 60, 2), 150, 180])
+    fit = cgmt.classify_table(frame_of(X, rain), target="y", time_order=True)
+    assert (fit.scored, fit.majority, fit.beats_the_majority) == (100, 0.98, False)
+
+
+@pytest.mark.parametrize("rare", [range(4), range(56, 60)])
+def test_a_class_that_could_not_be_tested_is_refused(rare):
+    frame = frame_of(gaussian_data(60, 2)[0], np.isin(np.arange(60), rare), island=np.arange(60) // 20)
+    for option in ("groups", "time"):
+        with pytest.raises(ValueError, match="class 'True' both to learn it and to test it"):
+            cgmt.classify_table(cgmt.read_table(frame, "y", classes=True, **{option: "island"}), 0.1)

@@ -54,3 +54,14 @@ def test_comments_of_any_style_stay_comments(read):
 def test_named_spectra(name):
     values = cgmt.read_spectrum(name).eigenvalues
     assert (len(values), values.mean()) == (100, pytest.approx(1))
+
+
+@pytest.mark.parametrize("values", [[8, 4, 2, 1, 1], [20] + [1] * 20])
+def test_the_largest_eigenvalue_is_no_total(read, values):
+    assert read("eigenvalue\n" + "\n".join(map(str, values))).eigenvalues.tolist() == values
+
+
+@pytest.mark.parametrize(("text", "message"), [("5 .4\n3 .6\nnan", "row 3"), ('"x"\n"1" 5\n"2" 3', "count the rows")])
+def test_what_is_no_eigenvalue_is_not_passed_over(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)

@@ -53,6 +53,11 @@ COMPRESSORS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "z
         CLEAN.replace("47", "age,dose,Total cost\n47"),
         CLEAN + "\nSource: the second site\n",
         CLEAN + "Source: the second site,,\n",
+        CLEAN + "Source: the second site, 2024\n",
+        CLEAN.replace("1200.25", '"1200.25" ').replace("47", '"47" '),
+        CLEAN.replace("1200.25", '" $ 1,200.25 "').replace("-3", "$(3.00)"),
+        "name,unit,meaning\nage,years,at entry\nTotal cost,EUR,in all\n\n" + CLEAN,
+        "# Total cost,age,dose\n1200.25,31,0.5\n-3,47,1.25\n0.125,52,2\n",
         "\n".join('"' + line.replace(";", '","') + '"' for line in EUROPEAN.split("\n")[:-1]),
         '"age" "dose" "Total cost"\n"1" 31 0.5 1200.25\n"2" 47 1.25 -3\n"3" 52 2 0.125\n',
         '"","age","dose","Total cost"\n"Ann",31,0.5,1200.25\n"Bo",47,1.25,-3\n"Cy",52,2,0.125\n',
@@ -196,3 +201,29 @@ def test_whatever_a_csv_writer_writes_is_read_to_the_last_digit(read, seed, deli
     writer.writerows([a, note, b, y] for (a, b, y), note in zip(values.tolist(), notes, strict=True))
     table = read(stream.getvalue(), "y", drop="note")
     assert np.array_equal(np.column_stack([table.X, table.y]), values)
+
+
+def test_an_accountant_s_dash_is_zero(read):
+    assert read("x,y\n1,$5.50\n2, $ -  \n4,$-2\n", "y").y.tolist() == [5.5, 0, -2]
+
+
+@pytest.mark.parametrize("cells", [("1.5 TDI", "2.0 TDI", "1.6 TSI"), ("11.2024", "12.2024", "01.2025"), (1.5, 2, 3)])
+def test_a_column_that_is_no_measurement_does_not_set_the_decimal_mark(read, cells):
+    text = "name;sales;y\n{};78.722;3\n{};5.100;5\n{};950;4\n".format(*cells)
+    with pytest.raises(ValueError, match=r"'78\.722' in row 2 could have a decimal or a thousands mark"):
+        read(text, "y", drop="name")
+    assert read(text, "y", drop="name", decimal=",").X[:, 0].tolist() == [78722, 5100, 950]
+
+
+def test_numbers_with_a_unit_may_show_the_decimal_mark(read):
+    assert read("mass;y\n1,5 kg;3\n2 kg;5\n0,25 kg;4\n", "y").X[:, 0].tolist() == [1.5, 2, 0.25]
+
+
+def test_scores_that_count_up_by_chance_are_no_header(read):
+    with pytest.raises(ValueError, match="looks like data"):
+        read("1,2,3\n4,1,3\n2,5,1\n3,3,2\n", "3")
+
+
+def test_a_tar_archive_is_refused(read):
+    with pytest.raises(ValueError, match="tar archive"):
+        read(gzip.compress(CLEAN.encode()), name="table.tar.gz")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import polars as pl
 
 from cgmt.arrays import Flags, Indices
 from cgmt.checks.errors import TableError
@@ -13,8 +14,9 @@ from cgmt.tables.cleaning.features import choose_features, sources_of
 from cgmt.tables.cleaning.matrix import Matrix, Source
 from cgmt.tables.cleaning.missing_codes import Suspect
 from cgmt.tables.cleaning.roles import Choices, Roles, assign_roles
-from cgmt.tables.cleaning.stray_rows import data_rows
-from cgmt.tables.cleaning.target import read_groups, read_target, read_times
+from cgmt.tables.cleaning.stray_rows import data_rows, rows_left_by, rows_named_in
+from cgmt.tables.cleaning.target import read_groups, read_target
+from cgmt.tables.cleaning.times import read_times
 from cgmt.tables.findings import Findings, numbered, quoted
 from cgmt.tables.reading.grid import Grid
 from cgmt.tables.reading.names import Names
@@ -32,7 +34,8 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
     roles = assign_roles(grid, names, choices, findings)
     positions = list(dict.fromkeys([*roles.required, *roles.candidates]))
     columns = read_columns(grid, names, positions, choices.na, roles.kept, findings)
-    rows = data_rows(grid, list(columns.values()), choices.drop, choices.keep, findings)
+    rows = rows_left_by(choices.drop, grid, findings)
+    rows = data_rows(grid, list(columns.values()), rows, rows_named_in(choices.keep, grid), findings)
     _check_required(roles, names, columns, rows)
 
     features = choose_features(grid, columns, roles, rows, findings)
@@ -55,7 +58,8 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
     gaps = matrices.gaps_by_column(sources, matrix)
     if choices.missing == "refuse":
         # The target has been read already, so it need not be looked at again unless it lacks a number.
-        _refuse_gaps(required if np.isnan(target.y).any() else required[1:], gaps, rows, row_numbers, findings)
+        unchecked = required if np.isnan(target.y).any() else required[1:]
+        _refuse_gaps(_with_gaps_of(unchecked, gaps, rows), sources, rows, row_numbers, findings)
 
     shown = {*features.identifiers, *roles.dropped_by_name, *roles.required} - {roles.target, *features.kinds}
     schema = Schema(
@@ -64,6 +68,7 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
         identifiers=tuple(names[position] for position in sorted(shown)),
         missing=choices.missing,
         na=tuple(choices.na),
+        decimal=columns[roles.target].vocabulary.decimal,
         headerless_width=None if has_header else sum(map(bool, grid.header)),
     )
     return Table(
@@ -93,13 +98,18 @@ def _check_required(roles: Roles, names: Names, columns: Mapping[int, Column], r
 
 def _complete_rows(columns: Sequence[Column], rows: Indices, row_numbers: Indices, findings: Findings) -> Indices:
     has_gap = np.zeros(len(rows), dtype=bool)
+    counts = {}
     for column in columns:
-        has_gap |= column.is_missing(rows)
+        is_missing = column.is_missing(rows)
+        has_gap |= is_missing
+        counts[column.name] = int(np.count_nonzero(is_missing))
+    emptiest = max(counts, key=counts.__getitem__)
     if has_gap.all():
-        raise TableError("every row has a missing cell", {"missing": "mean"})
+        raise TableError(f"every row has a missing cell, and column {quoted(emptiest)} the most", {"missing": "mean"})
     if not has_gap.any():
         return rows
-    findings.note(f"Left out {numbered(row_numbers[rows[has_gap]])}, for missing cells.")
+    cause = f"; column {quoted(emptiest)} has the most, {counts[emptiest]:,}" if counts[emptiest] > 1 else ""
+    findings.note(f"Left out {numbered(row_numbers[rows[has_gap]])}, for missing cells{cause}.")
     return rows[~has_gap]
 
 
@@ -116,15 +126,25 @@ def _screen(sources: Sequence[Source], matrix: Matrix, row_numbers: Indices, fin
     return suspects
 
 
+def _with_gaps_of(columns: Sequence[Column], gaps: dict[str, Flags], rows: Indices) -> dict[str, Flags]:
+    return gaps | {column.name: is_missing for column in columns if (is_missing := column.is_missing(rows)).any()}
+
+
 def _refuse_gaps(
-    required: Sequence[Column], gaps: dict[str, Flags], rows: Indices, row_numbers: Indices, findings: Findings
+    gaps: dict[str, Flags], sources: Sequence[Source], rows: Indices, row_numbers: Indices, findings: Findings
 ) -> None:
-    for column in required:
-        if (is_missing := column.is_missing(rows)).any():
-            gaps = {**gaps, column.name: is_missing}
-    if gaps:
-        complete_rows = int(np.count_nonzero(~np.any(list(gaps.values()), axis=0)))
-        matrices.refuse_gaps(gaps, row_numbers, findings, can_drop=complete_rows >= _LEAST_ROWS)
+    if not gaps:
+        return
+    complete_rows = int(np.count_nonzero(~np.any(list(gaps.values()), axis=0)))
+    # NA is also North America and Namibia.
+    as_level = [
+        {"keep": source.column.name}
+        for source in sources
+        if source.input.levels
+        and list(gaps) == [source.column.name]
+        and source.column.cells.gather(rows[gaps[source.column.name]]).cast(pl.String).eq_missing("NA").all()
+    ]
+    matrices.refuse_gaps(gaps, row_numbers, findings, *as_level, can_drop=complete_rows >= _LEAST_ROWS)
 
 
 def _fill(matrix: Matrix, gaps: dict[str, Flags], findings: Findings) -> Flags:

@@ -138,6 +138,7 @@ def _typed_numbers(column: pl.Series) -> pl.Series:
 def _decimal_mark(grid: Grid, texts: Mapping[int, pl.Series], findings: Findings) -> str:
     """The mark of most cells that can be read only one way. A cell such as 1,234 can be read both ways."""
     doubt = None
+    has_comma_hint = False
     height = len(grid.row_numbers)
     for start, length in ((0, min(height, _FIRST_ROWS)), (_FIRST_ROWS, height - _FIRST_ROWS)):
         if length <= 0 or not texts:
@@ -148,6 +149,7 @@ def _decimal_mark(grid: Grid, texts: Mapping[int, pl.Series], findings: Findings
         marks = marks_in(marked)
         if marks.point.any() or marks.comma.any():
             return "." if marks.point.sum() >= marks.comma.sum() else ","
+        has_comma_hint |= bool(marks.hints_at_comma.any())
         is_doubtful = marks.doubtful & (marked.str.contains(",").to_numpy() | (not grid.is_point_usual))
         if is_doubtful.any() and not doubt:
             index = int(is_doubtful.argmax())
@@ -155,7 +157,7 @@ def _decimal_mark(grid: Grid, texts: Mapping[int, pl.Series], findings: Findings
             doubt = f"{quoted(marked[index].strip())} in row {row} could have a decimal or a thousands mark"
     if doubt:
         findings.refuse(doubt, {"decimal": "."}, {"decimal": ","})
-    return "."
+    return "," if has_comma_hint else "."
 
 
 def _plain_numbers(texts: Mapping[int, pl.Series], decimal: str) -> dict[int, pl.Series]:

@@ -21,14 +21,15 @@ _TIME_FORMATS = [
     clock + zone for clock, zone in product(("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"), ("", "%#z"))
 ]
 _MICROSECONDS_PER_DAY = 864e8
+_HALF_A_CENTURY = 50 * 365
 
 
 def are_dates(texts: pl.Series) -> Flags:
     return texts.str.strip_chars().str.contains(_DATE).to_numpy()
 
 
-def days_in(column: Column, rows: Indices, findings: Findings) -> Array:
-    """NaN where a cell is missing. A duration is in days too."""
+def days_in(column: Column, rows: Indices, findings: Findings, is_for_order: bool = False) -> Array:
+    """NaN where a cell is missing. A duration is in days too. For an order, any reading that gives it will do."""
     if column.is_typed_as_date:
         return column.values(rows)
     is_given = ~column.is_missing(rows)
@@ -44,11 +45,20 @@ def days_in(column: Column, rows: Indices, findings: Findings) -> Array:
     if (is_unread := is_given & np.isnan(days)).any():
         text = quoted(column.text_at(rows[is_unread.argmax()]))
         findings.refuse(f"column {name} has {text}, which is no date like its others", {"drop": column.name})
-    elif len(readings) > 1 and not np.array_equal(readings[0], readings[1]):
+    elif doubt := _doubt_about(readings, parts["day"], is_for_order):
         text = quoted(column.text_at(rows[is_given.argmax()]))
-        problem = f"column {name} has dates such as {text}, with the day or the month first: write them as 2024-01-31"
+        problem = f"column {name} has dates such as {text}, {doubt}: write them as 2024-01-31"
         findings.refuse(problem, {"drop": column.name})
     return np.where(is_unread, 0, days)  # so that they are not named again, as missing
+
+
+def _doubt_about(readings: list[Array], texts: pl.Series, is_for_order: bool) -> str | None:
+    first, last = (np.argsort(days, kind="stable") if is_for_order else days for days in (readings[0], readings[-1]))
+    if not np.array_equal(first, last):
+        return "with the day or the month first"
+    if np.ptp(readings[0]) > _HALF_A_CENTURY and not texts.str.contains(r"\d{4}").any():
+        return "with years that could be in either century"
+    return None
 
 
 def _readings(texts: pl.Series) -> list[Array]:

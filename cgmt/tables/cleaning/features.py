@@ -49,7 +49,8 @@ def choose_features(
             _judge_unnamed(position, column, kind, rows, features, findings)
         else:
             features.kinds[position] = kind
-            if kind is Kind.NUMBER and identifiers.is_row_number(column, rows):
+            is_count = kind is Kind.NUMBER and identifiers.is_row_number(column, rows)
+            if is_count and not identifiers.is_trend(column, columns[roles.target], rows):
                 row_numbers.append(position)
 
     # Where a count is the only column, it is what the user wants to fit to.
@@ -131,7 +132,7 @@ def sources_of(
         else:
             levels = levels_of(column, rows, is_exact=position in roles.kept)
             is_asked_for = position in roles.kept or position in roles.categorical
-            if len(levels.names) == 1 and not column.is_missing(rows).any():
+            if len(levels.names) == 1 and not levels.merged and not column.is_missing(rows).any():
                 constant.append(column.name)
             elif _are_usable(column, levels, is_asked_for, findings):
                 sources.append(Source(_category(column.name, levels), column, levels=levels.of_row))
@@ -146,6 +147,11 @@ def sources_of(
 
 def _are_usable(column: Column, levels: Levels, is_asked_for: bool, findings: Findings) -> bool:
     name = quoted(column.name)
+    if len(levels.names) == 1 and levels.merged:
+        spellings = shortened(list(map(quoted, levels.merged[0])))
+        problem = f"column {name} has only {spellings}, which differ in nothing but letter case or spacing"
+        findings.refuse(problem, {"keep": column.name}, {"drop": column.name})
+        return False
     if len(levels.names) <= 1:
         problem = f"column {name} has only {shortened(list(map(quoted, levels.names)))} and empty cells: fill them in"
         findings.refuse(problem, {"drop": column.name})

@@ -11,28 +11,40 @@ from cgmt.tables.cleaning.columns import Column
 from cgmt.tables.cleaning.kinds import Kind
 from cgmt.tables.reading.names import keys_of
 
-# A name that ends in one of these is an identifier's, even where it repeats, as a patient's does at each visit.
-_PLAIN_ENDINGS = {"id", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone", "rowid", "userid"}
-# These need the values to be distinct too.
-_LIKELY_ENDINGS = {"no", "nr", "num", "number", "key", "code", "serial", "ref", "idx"}
-_MOST_WORDS = 3  # smoking_yes_cancer_no is a count
-_LIKELY_NAMES = {
-    *("#", "index", "row", "rowname", "rownames", "obs", "observation", "record", "case", "subject", "patient"),
-    *("sample", "participant", "respondent", "customer", "student", "pid", "seqn", "level 0", "unnamed 0"),
+# What a table's rows may be.
+_THINGS = {
+    *("row", "obs", "observation", "record", "case", "subject", "patient", "sample", "participant", "respondent"),
+    *("customer", "client", "student", "employee", "member", "person", "user", "account", "order", "invoice"),
+    *("ticket", "policy", "transaction", "item", "product", "part", "serial", "reference", "roll", "flight"),
 }
+# A name that ends in one of these is an identifier's, even where it repeats, as a patient's does at each visit.
+_PLAIN_ENDINGS = {"id", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", *(f"{each}id" for each in _THINGS)}
+_PLAIN_NAMES = {"zip code", "postal code", "post code", "phone", "telephone", "phone number"}
+# These need the values to be distinct too. Those of the first kind also need a thing: a Reynolds number is a quantity.
+_NUMBERINGS = {"no", "nr", "num", "number", "code", "#", "index", "name", "names"}
+_LIKELY_ENDINGS = {"key", "serial", "ref", "idx"}
+_LIKELY_NAMES = {*_THINGS, *_NUMBERINGS, "rowname", "rownames", "pid", "seqn", "sn", "s no", "sl no", "level 0"}
+_GIVEN_BY_A_PROGRAM = re.compile(r"Unnamed: .*|\.\.\.\d+")
+# Where these count up by one, they are no quantity, however well they predict.
+_COUNTERS = {"n", "i", "rank", "ranking", "seq", "sequence", "line", "entry", "pos", "position", "counter"}
 # A column of one of these names may count up by one, and still be a quantity.
 _QUANTITIES = {
     *("year", "yr", "quarter", "month", "week", "day", "date", "hour", "minute", "second", "time", "period", "trend"),
-    *("age", "dose", "depth", "step", "epoch", "t", "count", "size"),
+    *("age", "dose", "depth", "step", "epoch", "t", "count", "size", "cycle", "iteration", "experience", "atomic"),
+    *("temperature", "temp", "distance", "length", "height", "weight", "speed", "load", "pressure", "concentration"),
 }
 _PLINK_IDENTIFIERS = {"FID", "IID", "PAT", "MAT"}
 
 # Row numbers start at one of these, or above any year.
-_FIRST_NUMBERS = (0, 1, 100, 101, 1000, 1001)
+_FIRST_NUMBERS = (0, 1, 2, 3, 100, 101, 1000, 1001)
 _LAST_YEAR = 2200
+# At most this share of them has since been taken out.
+_MOST_SKIPPED = 0.2
 # Fewer numbers may count up by chance, and fewer words may well be levels.
 _LEAST_COUNT = 6
 _FEW_LEVELS = 20
+# A correlation of so many standard errors is no chance.
+_CLEAR_TREND = 4
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+|\d+|#")
 
@@ -45,28 +57,27 @@ def plink_identifiers(names: Iterable[str]) -> set[str]:
 
 def is_named_as_identifier(name: str) -> bool:
     words = _words(name)
-    if words[-2:] in (("zip", "code"), ("postal", "code"), ("phone", "number")):
-        return True
-    return bool(words) and (words[-1] in _PLAIN_ENDINGS or words[0] == "id")
+    return _ends_as_identifier(name) or words[:1] == ("id",) or " ".join(words) in _PLAIN_NAMES
 
 
 def is_identifier(column: Column, kind: Kind, rows: Indices) -> bool:
     if kind is Kind.DATE:
         return False
     is_named = is_named_as_identifier(column.name)
-    if kind is Kind.CATEGORY:
-        return _has_a_level_for_most_rows(column, rows)
-    if not is_named and not _could_be_named_as_one(column.name):
+    if kind is not Kind.CATEGORY and not is_named and not _could_be_named_as_one(column.name):
         return False
-    if kind is Kind.MIXED:
-        return is_named or _has_a_level_for_most_rows(column, rows)
+    if kind is not Kind.NUMBER:
+        given = int(np.count_nonzero(~column.is_missing(rows)))
+        levels = _level_count(column, rows)
+        # has_id is a flag, and id_type a category.
+        is_plainly_one = is_named if kind is Kind.MIXED else _ends_as_identifier(column.name) and levels > 2
+        return is_plainly_one or levels == given > 1 or levels > max(given / 2, _FEW_LEVELS)
 
     values = column.values(rows)
     values = values[~np.isnan(values)]
     if not len(values) or np.any(values != np.round(values)):
         return False
     distinct = len(np.unique(values))
-    # has_id is a flag.
     return (is_named and (distinct > 2 or values.max() > 1 or distinct == len(rows))) or distinct == len(values) > 2
 
 
@@ -75,13 +86,28 @@ def is_row_number(column: Column, rows: Indices) -> bool:
     if len(rows) < _LEAST_COUNT:
         return False
     first, last = column.numbers[int(rows[0])], column.numbers[int(rows[-1])]
-    if first is None or last is None or abs(last - first) != len(rows) - 1:
+    if first is None or last is None or not 1 - _MOST_SKIPPED <= len(rows) / (abs(last - first) + 1) <= 1:
         return False
     least = min(first, last)
     is_quantity = not _QUANTITIES.isdisjoint(word.removesuffix("s") for word in _words(column.name))
     if is_quantity or re.fullmatch(r"x\d*", column.name) or not (least in _FIRST_NUMBERS or least > _LAST_YEAR):
         return False
-    return bool(np.all(np.diff(column.values(rows)) == np.sign(last - first)))
+    steps = np.diff(column.values(rows)) * np.sign(last - first)
+    return bool(np.all((steps >= 1) & (steps == np.round(steps))))
+
+
+def is_trend(count: Column, target: Column, rows: Indices) -> bool:
+    """Whether a count, not named as one, predicts a target that is not sorted, as a rising dose would."""
+    y = target.values(rows)
+    is_given = np.isfinite(y)
+    steps = np.diff(y[is_given])
+    # Most steps go one way if it is sorted, even if only within groups.
+    is_sorted = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) <= _MOST_SKIPPED * len(steps)
+    if is_sorted or len(count.name) < 3 or not _COUNTERS.isdisjoint(_words(count.name)):
+        return False
+    with np.errstate(all="ignore"):
+        correlation = np.corrcoef(count.values(rows)[is_given], y[is_given])[0, 1]
+    return bool(abs(correlation) * np.sqrt(is_given.sum()) > _CLEAR_TREND)
 
 
 def could_be_index(values: Array) -> bool:
@@ -93,17 +119,23 @@ def could_be_index(values: Array) -> bool:
     return bool(is_mostly_counting or (is_distinct and (len(values) >= _LEAST_COUNT or values.min() <= 1)))
 
 
+def _ends_as_identifier(name: str) -> bool:
+    return not _PLAIN_ENDINGS.isdisjoint(_words(name)[-1:])
+
+
 def _could_be_named_as_one(name: str) -> bool:
     words = _words(name)
-    return " ".join(words) in _LIKELY_NAMES or (0 < len(words) <= _MOST_WORDS and words[-1] in _LIKELY_ENDINGS)
+    if name == "NO" or not words:  # the gas
+        return False
+    is_numbering = len(words) > 1 and words[-2] in _THINGS and words[-1] in _NUMBERINGS
+    is_likely = " ".join(words) in _LIKELY_NAMES or words[-1] in _LIKELY_ENDINGS
+    return is_numbering or is_likely or bool(_GIVEN_BY_A_PROGRAM.fullmatch(name))
 
 
-def _has_a_level_for_most_rows(column: Column, rows: Indices) -> bool:
+def _level_count(column: Column, rows: Indices) -> int:
     plain = column.plain_values(rows)
     words = keys_of(column.vocabulary.texts.gather(column.distinct_words(rows)))
-    distinct = words.n_unique() + len(np.unique(plain[~np.isnan(plain)]))
-    given = int(np.count_nonzero(~column.is_missing(rows)))
-    return distinct == given > 1 or distinct > max(given / 2, _FEW_LEVELS)
+    return words.n_unique() + len(np.unique(plain[~np.isnan(plain)]))
 
 
 @lru_cache(maxsize=1)  # each rule asks in turn

@@ -16,6 +16,14 @@ from cgmt.tables.reading.numbers import CURRENCY, parse_numbers
 # So few words that start like numbers, such as 1st and 2nd or <5 and 65+, are levels.
 _FEW_WORDS = 10
 _LIKE_A_NUMBER = r"^\s*(?:[^\p{L}\d]*|(?i:approx|about|ca|c)\.?\s*)\d[\d.,'’\s]*\D{0,12}$"
+# Where these recur they are levels. Where they do not, they are measurements, and no identifiers.
+_AMOUNTS = (
+    r"\p{L}{1,3}\.?\s*\d[\d.,]*[.,]\d+",  # R 10.38
+    r"[-+]?[\d.,]+\s*(?:±|\+/-|\().*",  # 10.4 ± 0.2
+    r"\d+(?::\d\d)+(?:\.\d+)?",  # 06:24
+    r"[\d.,]+(?: [a-z]+\d|[a-z]+ \d+[a-z]*)",  # 859 m2, 2h 57m
+)
+_LIKE_AN_AMOUNT = rf"{_LIKE_A_NUMBER}|^\s*(?:{'|'.join(_AMOUNTS)})\s*$"
 
 
 class Kind(Enum):
@@ -53,7 +61,8 @@ def kind_of(column: Column, rows: Indices) -> Kind:
 def _is_mostly_numbers(column: Column, rows: Indices, plain: Array, texts: pl.Series, words: Indices) -> bool:
     """By its cells, or by its distinct values: most cells of a measurement may be "below the limit"."""
     is_number = ~np.isnan(column.vocabulary.values[words]) & ~column.vocabulary.is_truth[words]
-    numeric_words = int((texts.str.contains(_LIKE_A_NUMBER).to_numpy() | is_number).sum())
+    pattern = _LIKE_AN_AMOUNT if 2 * len(words) > len(rows) else _LIKE_A_NUMBER
+    numeric_words = int((texts.str.contains(pattern).to_numpy() | is_number).sum())
     has_amounts = bool((texts.filter(is_number).str.contains(r"\p{Sc}|%|\d[.,]\d")).any())
     if not len(plain) and not has_amounts and numeric_words <= _FEW_WORDS:
         return False
@@ -116,7 +125,10 @@ def _refuse_words(
     marks = [text.strip() for text in column.vocabulary.texts.gather(column.distinct_words(odd_rows))]
     has_numbers = not np.isnan(column.values(np.arange(len(column.cells)))).all()
     as_missing: Remedy = {"na": one_or_list(marks), "missing": "drop-rows"}
-    findings.refuse(problem, as_missing if has_numbers and len(marks) <= MOST_IN_REMEDY else None, *more_remedies)
+    remedies = [as_missing] if has_numbers and len(marks) <= MOST_IN_REMEDY else []
+    # Beside 0, 1 and 2, the word 3+ is more likely a level than a missing cell.
+    has_few_values = column.cells.n_unique() <= _FEW_WORDS
+    findings.refuse(problem, *([*more_remedies, *remedies] if has_few_values else [*remedies, *more_remedies]))
 
 
 def _refuse_units(

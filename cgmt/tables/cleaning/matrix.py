@@ -10,7 +10,7 @@ from cgmt.checks.errors import Remedy
 from cgmt.tables.cleaning.columns import Column
 from cgmt.tables.cleaning.levels import NO_LEVEL
 from cgmt.tables.cleaning.missing_codes import could_be_code
-from cgmt.tables.findings import Findings, named, one_or_list, quoted
+from cgmt.tables.findings import Findings, counted, named, one_or_list, quoted
 from cgmt.tables.reading.grid import check_cells
 from cgmt.tables.schema import Input
 
@@ -95,14 +95,16 @@ def refuse_infinite(name: str, values: Array, row_numbers: Indices, findings: Fi
         )
 
 
-def refuse_gaps(gaps: dict[str, Flags], row_numbers: Indices, findings: Findings, can_drop: bool = True) -> None:
+def refuse_gaps(
+    gaps: dict[str, Flags], row_numbers: Indices, findings: Findings, *more_remedies: Remedy, can_drop: bool = True
+) -> None:
     """`gaps` has the missing cells of each column that has any."""
     name = min(gaps, key=lambda name: gaps[name].argmax())
     problem = f"column {quoted(name)} has no value in row {row_numbers[gaps[name].argmax()]}"
     count = sum(map(np.count_nonzero, gaps.values()))
     if count > 1:
         problem += f" ({count:,} cells are missing, in {named('column', list(gaps))})"
-    findings.refuse(problem, {"missing": "drop-rows"} if can_drop else None, {"missing": "mean"})
+    findings.refuse(problem, {"missing": "drop-rows"} if can_drop else None, {"missing": "mean"}, *more_remedies)
 
 
 def gaps_by_column(sources: Sequence[Source], matrix: Matrix) -> dict[str, Flags]:
@@ -115,5 +117,4 @@ def gaps_by_column(sources: Sequence[Source], matrix: Matrix) -> dict[str, Flags
 
 def note_filled(gaps: dict[str, Flags], with_what: str, findings: Findings) -> None:
     count = sum(map(np.count_nonzero, gaps.values()))
-    cells = "1 missing cell" if count == 1 else f"{count:,} missing cells"
-    findings.note(f"Filled {cells} with {with_what}, in {named('column', list(gaps))}.")
+    findings.note(f"Filled {counted(count, 'missing cell')} with {with_what}, in {named('column', list(gaps))}.")

@@ -15,9 +15,10 @@ def _codes() -> Array:
     with_decimals = [whole + fraction for whole in nines[:4] for fraction in (0.9, 0.99, 0.999)]
     # Surveys have one for each reason: 998 for "does not know", 777 for "refused".
     reasons = [code for whole in nines[1:6] for code in (whole - 1, whole - 2, whole / 9 * 8, whole / 9 * 7)]
-    limits = [2.0**15 - 1, 2.0**15, 2.0**31 - 1, 2.0**31, 1e20, 1e30, 1e35, 1e36, 1e99, 9.96921e36, 3.4028235e38]
-    sizes = np.array([*nines, *with_decimals, *reasons, *limits])
-    return np.sort(np.concatenate([sizes, -sizes, [-9, -77, -88, -98]]))
+    limits = [2.0**15 - 1, 2.0**15, 2.0**31 - 1, 2.0**16 - 1, 2.0**31, 2.0**32 - 1]
+    huge = [1e20, 1e30, 1e35, 1e36, 1e38, 1e99, 9.96921e36, 3.4028235e38]
+    sizes = np.array([*nines, *with_decimals, *reasons, *limits, *huge])
+    return np.sort(np.concatenate([sizes, -sizes, [-9, -77, -88, -98, -666, -999.25, 88, 97, 98]]))
 
 
 _CODES = _codes()

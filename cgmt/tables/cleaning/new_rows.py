@@ -1,11 +1,11 @@
 """A new table's rows as the features of a fitted model. The schema says what each column is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-from cgmt.arrays import Array, Flags, Indices
+from cgmt.arrays import Flags, Indices
 from cgmt.checks.errors import Remedy, TableError
 from cgmt.tables.applying import NewRowOptions, NewRows
 from cgmt.tables.cleaning import matrix as matrices
@@ -13,19 +13,21 @@ from cgmt.tables.cleaning import missing_codes
 from cgmt.tables.cleaning.carried import carried_columns
 from cgmt.tables.cleaning.columns import Column, read_columns
 from cgmt.tables.cleaning.dates import days_in
-from cgmt.tables.cleaning.kinds import check_numbers, unit_of
+from cgmt.tables.cleaning.kinds import check_numbers, is_currency, unit_of
 from cgmt.tables.cleaning.levels import NO_LEVEL, TRUTH_LEVELS, level_key, levels_of
 from cgmt.tables.cleaning.matrix import Matrix, Source
-from cgmt.tables.cleaning.stray_rows import data_rows
+from cgmt.tables.cleaning.stray_rows import data_rows, rows_left_by, rows_named_in
 from cgmt.tables.findings import Findings, findings_in, named, numbered, quoted, shortened
 from cgmt.tables.reading.grid import Grid, Request, names_from_one
 from cgmt.tables.reading.header import HeaderNotFoundError
 from cgmt.tables.reading.names import Names, key, listed, nearest_names, rows_named
 from cgmt.tables.reading.numbers import are_missing
-from cgmt.tables.reading.sources import read_grid, source_name
+from cgmt.tables.reading.sources import is_made_for_people, read_grid, source_name
 from cgmt.tables.schema import Input, Schema
 
 _PERCENT = "%"
+# A value is noted if it lies beyond the training rows by so many times their span.
+_FAR_SPANS = 3
 
 
 def read_new_rows(source: object, schema: Schema, options: NewRowOptions) -> NewRows:
@@ -40,6 +42,8 @@ def read_new_rows(source: object, schema: Schema, options: NewRowOptions) -> New
         encoding=options.encoding,
         dropped_rows=rows_named(listed(options.drop)),
         is_verbatim=lambda name: key(name) not in parsed,
+        is_unused=lambda name: key(name) not in parsed,
+        is_point_usual=schema.decimal == ".",
         names_without_header=lambda width: _names_by_position(schema, width),
     )
     with findings_in(source_name(source), _works_on_new_rows) as findings:
@@ -47,7 +51,7 @@ def read_new_rows(source: object, schema: Schema, options: NewRowOptions) -> New
             grid = read_grid(source, request, findings)
         except HeaderNotFoundError as error:
             raise TableError(_lacking([each.name for each in schema.inputs], error.names)) from None
-        return _new_rows(grid, schema, options, findings)
+        return _new_rows(grid, schema, options, is_made_for_people(source), findings)
 
 
 def _works_on_new_rows(remedy: Remedy) -> bool:
@@ -71,14 +75,18 @@ def _has_mark_as_level(described: Input) -> bool:
     return bool(described.levels) and bool(are_missing(pl.Series(described.levels)).any())
 
 
-def _new_rows(grid: Grid, schema: Schema, options: NewRowOptions, findings: Findings) -> NewRows:
+def _new_rows(grid: Grid, schema: Schema, options: NewRowOptions, may_have_strays: bool, findings: Findings) -> NewRows:
     names = Names(grid.header)
     keep = listed(options.keep)
     kept = names.matching("keep", keep)
     inputs = _located(schema, names, findings)
     verbatim = [position for position, each in inputs.items() if _has_mark_as_level(each)]
     columns = read_columns(grid, names, list(inputs), [*schema.na, *listed(options.na)], verbatim, findings)
-    rows = data_rows(grid, list(columns.values()), listed(options.drop), keep, findings)
+    rows = rows_left_by(listed(options.drop), grid, findings)
+    if may_have_strays:
+        # A prediction too many does little harm, and one too few shifts all that follow.
+        kept_rows = np.append(rows_named_in(keep, grid), _with_known_level(inputs, columns))
+        rows = data_rows(grid, list(columns.values()), rows, kept_rows, findings, needs_label=True)
     if not len(rows):
         raise TableError("there are no rows below the header")
     row_numbers = grid.row_numbers[rows]
@@ -94,6 +102,7 @@ def _new_rows(grid: Grid, schema: Schema, options: NewRowOptions, findings: Find
         if matrix.has_gaps[start] and (is_missing := source.column.is_missing(rows)).any():
             gaps[source.input.name] = is_missing
     _screen(sources, matrix, {names[position] for position in kept}, row_numbers, findings)
+    _note_outliers(sources, matrix, findings)
 
     is_skipped = np.zeros(len(rows), dtype=bool)
     if gaps and options.missing == "refuse":
@@ -105,7 +114,21 @@ def _new_rows(grid: Grid, schema: Schema, options: NewRowOptions, findings: Find
         findings.note(
             f"No prediction for {numbered(row_numbers[is_skipped])}, for missing cells; --missing mean fills them."
         )
-    return NewRows(matrix.X, is_skipped, carried_columns(grid, names, schema, inputs, kept, rows), findings.notes)
+    carried = carried_columns(grid, names, schema, inputs, kept, rows)
+    if not carried and np.any(np.diff(row_numbers) > 1):
+        carried = {"row": row_numbers}
+        findings.note("Some rows are empty or were left out, so each record has its row's number.")
+    return NewRows(matrix.X, is_skipped, carried, findings.notes)
+
+
+def _with_known_level(inputs: Mapping[int, Input], columns: Mapping[int, Column]) -> Indices:
+    """The rows that are data for that reason, even if the level is "All" or "average"."""
+    flags = [
+        column.cells.cast(pl.String).is_in(inputs[position].levels).fill_null(False).to_numpy()
+        for position, column in columns.items()
+        if inputs[position].levels
+    ]
+    return np.flatnonzero(np.any(flags, axis=0))
 
 
 def _located(schema: Schema, names: Names, findings: Findings) -> dict[int, Input]:
@@ -162,17 +185,22 @@ def _check_unit(described: Input, column: Column, rows: Indices, findings: Findi
     if unit == described.unit:
         return
     name = quoted(column.name)
+    size = float(np.abs(np.nan_to_num(column.values(rows))).max())
+    fitted_size = float(np.abs(described.extent or 0).max())
     if unit and described.unit:
         findings.refuse(f"column {name} is in {unit}, but the model takes it in {described.unit}: convert it")
     # A spreadsheet holds 12% as 0.12, and writes it to a text file as 12%.
-    elif described.unit == _PERCENT and _are_shares(np.nan_to_num(column.values(rows))):
+    elif described.unit == _PERCENT and _could_be_share(size, of=fitted_size):
         findings.refuse(f"column {name} may hold shares of 1, but the model takes percentages: write them as 12%")
-    elif unit == _PERCENT and described.extent and _are_shares(np.array(described.extent)):
+    elif unit == _PERCENT and _could_be_share(fitted_size, of=size):
         findings.refuse(f"column {name} is in %, but the model may take shares of 1: write them as plain numbers")
+    elif unit and unit != _PERCENT and not is_currency(unit):
+        findings.refuse(f"column {name} is in {unit}, but the model's had no unit: write them as those were written")
 
 
-def _are_shares(values: Array) -> bool:
-    return bool(0 < np.abs(values).max() <= 1)
+def _could_be_share(size: float, of: float) -> bool:
+    """Whether one column's largest value suggests shares of 1, beside that of a column of percentages."""
+    return 0 < size <= max(1, of / 10)
 
 
 def _levels(
@@ -193,7 +221,7 @@ def _levels(
     if not new:
         return levels
     unseen_rows = row_numbers[rows[(levels == NO_LEVEL) & (own.of_row != NO_LEVEL)]]
-    found = f"the unseen {named('level', new)} in {numbered(unseen_rows)}"
+    found = f"the {named('unseen level', new)} in {numbered(unseen_rows)}"
     if unseen == "refuse":
         known = shortened(list(map(quoted, described.levels)))
         findings.refuse(f"column {quoted(column.name)} has {found}, and the model knows {known}", {"unseen": "mean"})
@@ -212,3 +240,16 @@ def _screen(
             others = missing_codes.Others(*source.input.extent)
             suspects += missing_codes.suspects(source.column.name, values, row_numbers, others)
     missing_codes.refuse_codes(suspects, findings)
+
+
+def _note_outliers(sources: Sequence[Source], matrix: Matrix, findings: Findings) -> None:
+    """As where a column is in other units than it was."""
+    far = []
+    for source, start in zip(sources, matrix.starts.tolist(), strict=True):
+        if source.input.extent:
+            low, high = source.input.extent
+            margin = _FAR_SPANS * (high - low)
+            if margin and (matrix.low[start] < low - margin or matrix.high[start] > high + margin):
+                far.append(source.input.name)
+    if far:
+        findings.note(f"Some values are far outside the range of the training rows, in {named('column', far)}.")

@@ -11,6 +11,7 @@ from cgmt.tables.cleaning.totals import summary_rows
 from cgmt.tables.cleaning.vocabulary import NO_WORD
 from cgmt.tables.findings import Findings, numbered
 from cgmt.tables.reading.grid import Grid
+from cgmt.tables.reading.header import is_note
 from cgmt.tables.reading.names import rows_named
 
 # Units and descriptions may take so many rows. They are judged beside so many more, in so many columns.
@@ -20,34 +21,46 @@ _JUDGED_COLUMNS = 50
 _MOST_NOTE_ROWS = 20
 
 
-def data_rows(
-    grid: Grid, columns: Sequence[Column], drop: Sequence[str], keep: Sequence[str], findings: Findings
-) -> Indices:
-    """The positions of the rows that are data. `drop` and `keep` may name rows."""
-    rows = np.arange(len(grid.row_numbers))
+def rows_named_in(option: Sequence[str], grid: Grid) -> Indices:
+    """The positions in the grid of any "row 12" in `drop` or `keep`."""
+    return np.flatnonzero(np.isin(grid.row_numbers, list(rows_named(option)))) if option else np.arange(0)
+
+
+def rows_left_by(drop: Sequence[str], grid: Grid, findings: Findings) -> Indices:
     if dropped := rows_named(drop):
         findings.note(f"Left out {numbered(sorted(dropped))}.")
-        rows = rows[~np.isin(grid.row_numbers, list(dropped))]
-    kept = np.flatnonzero(np.isin(grid.row_numbers, list(rows_named(keep)))) if keep else np.arange(0)
+    return np.delete(np.arange(len(grid.row_numbers)), rows_named_in(drop, grid))
 
-    def without(stray: Indices, reason: str) -> Indices:
-        stray = np.setdiff1d(stray, kept)
+
+def data_rows(
+    grid: Grid, columns: Sequence[Column], rows: Indices, kept: Indices, findings: Findings, needs_label: bool = False
+) -> Indices:
+    """Those of the `rows` that are data, as all that are `kept` are. `needs_label` is that of `summary_rows`."""
+
+    def without(stray: Indices, reason: str, has_hint: bool = False) -> Indices:
+        stray = stray[~np.isin(stray, kept)]
         if not len(stray):
             return rows
-        findings.note(f"Left out {numbered(grid.row_numbers[stray])} as {reason}.")
+        restoring = f"; --keep 'row {grid.row_numbers[stray[0]]}' restores {'it' if len(stray) == 1 else 'one'}"
+        findings.note(f"Left out {numbered(grid.row_numbers[stray])} as {reason}{restoring if has_hint else ''}.")
         return rows[~np.isin(rows, stray)]
 
     rows = without(_repeated_headers(grid, rows), "a repeat of the header")
     rows = without(_headings(columns, rows), "units, or more of the header")
     rows = without(_notes_below(grid, rows), "a note below the table")
+    summaries = summary_rows(grid, columns, rows, needs_label)
+    rows = without(summaries.proved, "a total or a summary", has_hint=True)
 
-    summaries = summary_rows(grid, columns, rows)
-    for row in grid.row_numbers[np.setdiff1d(summaries.doubtful, kept)]:
-        problem = f"row {row} is labelled as a total, but is not the sum of the others"
-        findings.refuse(problem, {"drop": f"row {row}"}, {"keep": f"row {row}"})
-    example = grid.row_numbers[summaries.proved[0]] if len(summaries.proved) else 0
-    rows = without(summaries.proved, f"a total or a summary; --keep 'row {example}' restores it")
-    return rows[~np.isin(rows, np.setdiff1d(summaries.doubtful, kept))] if len(summaries.doubtful) else rows
+    doubts = {
+        "is labelled as a total, but is not the sum of the others": summaries.only_labelled,
+        "may be a total, since in one column it is the sum of the others": summaries.only_summing,
+    }
+    for doubt, doubtful in doubts.items():
+        for position in doubtful[~np.isin(doubtful, kept)]:
+            row = f"row {grid.row_numbers[position]}"
+            findings.refuse(f"{row} {doubt}", {"drop": row}, {"keep": row})
+            rows = rows[rows != position]
+    return rows
 
 
 def _repeated_headers(grid: Grid, rows: Indices) -> Indices:
@@ -100,7 +113,7 @@ def _notes_below(grid: Grid, rows: Indices) -> Indices:
     count = 0
     for row in rows[:0:-1][:_MOST_NOTE_ROWS].tolist():
         is_alone = all(_is_empty(column.slice(row, 1)) for column in others)
-        if not is_alone or not _is_prose(first[row]) or (first == first[row]).sum() > 1:
+        if not is_alone or not is_note(first[row] or "") or (first == first[row]).sum() > 1:
             break
         count += 1
     return rows[len(rows) - count :]
@@ -110,8 +123,3 @@ def _is_empty(cell: pl.Series) -> bool:
     if cell.null_count():
         return True
     return bool(cell.is_nan().item()) if cell.dtype.is_float() else cell.dtype == pl.String and not cell.item().strip()
-
-
-def _is_prose(text: str | None) -> bool:
-    """A single word is more likely the identifier of a row whose other cells are missing."""
-    return text is not None and (len(text.split()) > 2 or ":" in text or text.lstrip()[:1] in ("*", "#", "`"))

@@ -1,4 +1,4 @@
-"""The columns that are no features: the target, and those that say how to hold rows out."""
+"""The columns that are no features: the target, and the one that puts the rows in groups."""
 
 from typing import NamedTuple
 
@@ -7,16 +7,12 @@ import polars as pl
 
 from cgmt.arrays import Array, Indices
 from cgmt.tables.cleaning.columns import Column
-from cgmt.tables.cleaning.dates import days_in
 from cgmt.tables.cleaning.kinds import Kind, check_numbers, kind_of, unit_of
 from cgmt.tables.cleaning.levels import NO_LEVEL, levels_of
 from cgmt.tables.cleaning.matrix import refuse_infinite
 from cgmt.tables.cleaning.missing_codes import Suspect, could_be_code, suspects
 from cgmt.tables.findings import Findings, quoted
 from cgmt.tables.reading.names import keys_of
-
-# Periods such as 2024-01 and 2024Q1 sort as text does.
-_PERIOD = r"^\d{4}(?:[-/ ]?[QqMmWw]?\d\d?)$"
 
 
 class Target(NamedTuple):
@@ -56,19 +52,3 @@ def read_groups(column: Column, rows: Indices) -> Indices:
     if cells.dtype == pl.String:
         cells = keys_of(cells)
     return cells.to_physical().rank("dense").fill_null(0).to_numpy().astype(np.intp)
-
-
-def read_times(column: Column, rows: Indices, row_numbers: Indices, findings: Findings) -> Array:
-    """Numbers in the order of time."""
-    kind = kind_of(column, rows)
-    if kind is Kind.DATE:
-        return days_in(column, rows, findings)
-    if kind is not Kind.NUMBER:
-        texts = column.cells.gather(rows).cast(pl.String).str.strip_chars()
-        if texts.str.contains(_PERIOD).all() and texts.str.len_chars().drop_nulls().n_unique() == 1:
-            return texts.rank("dense").cast(pl.Float64).to_numpy()
-        if (is_odd := np.isnan(column.values(rows)) & ~column.is_missing(rows)).any():
-            row = rows[is_odd.argmax()]
-            cell = f"{quoted(column.text_at(row))} in row {row_numbers[row]}"
-            findings.refuse(f"column {quoted(column.name)} has {cell}, but times must be dates or numbers")
-    return column.values(rows)

@@ -13,44 +13,60 @@ from cgmt.tables.reading.grid import Grid
 
 _TOTAL = r"(?:sub|grand)?[- ]?(?:totals?|totale|totaal|sums?|summe|gesamt|insgesamt|somme|suma|итого|合计|合計|Σ)"
 _TOTAL_LABEL = rf"(?i)^\s*(?:{_TOTAL}(?:[\s:(].*)?|.*\s{_TOTAL}:?|all|overall)\s*$"
-_STATISTIC_LABEL = r"(?i)^\s*(?:mean|average|avg|median|s\.?d|std\.?(?: ?dev\w*)?|min(?:imum)?|max(?:imum)?|count)\W*$"
+_STATISTIC = r"(?:mean|average|avg|median|s\.?d|std\.?(?: ?dev\w*)?|min(?:imum)?|max(?:imum)?|count|n)"
+_STATISTIC_LABEL = rf"(?i)^\s*(?:\w+ )?{_STATISTIC}(?: ?\(.*\))?\W*$"
 # Statistics stand in so many last rows at most.
 _LAST_ROWS = 10
 
 _JUDGED_COLUMNS = 12
 # A row with no label is looked at further only if it is the sum in one of so many first columns.
 _SCREENED_COLUMNS = 3
-# Fewer numbers may add up to another by chance.
+# Fewer numbers may add up to another by chance. From so many positive ones, a single column is cause for doubt.
 _LEAST_TERMS = 4
+_MANY_TERMS = 10
 # The cells that were summed may be shown rounded, and a mean is shown with few digits.
 _SUM_TOLERANCE = 2e-3
 _MEAN_TOLERANCE = 2e-2
+# Every year is within that share of the mean year, so a mean must also be within so many standard deviations.
+_MEAN_DEVIATIONS = 0.1
+
+_NO_ROWS: Indices = np.arange(0)
 
 
 class Summaries(NamedTuple):
-    proved: Indices
-    doubtful: Indices  # a last row that is labelled as a total, and is none
+    proved: Indices = _NO_ROWS
+    # First or last rows that have a total's label and not its numbers, or no label and the sum in just one column.
+    only_labelled: Indices = _NO_ROWS
+    only_summing: Indices = _NO_ROWS
 
 
-def summary_rows(grid: Grid, columns: Sequence[Column], rows: Indices) -> Summaries:
+def summary_rows(grid: Grid, columns: Sequence[Column], rows: Indices, needs_label: bool) -> Summaries:
+    """With `needs_label`, a row is either labelled and proved, or data."""
     if len(rows) < 3:
-        return Summaries(np.arange(0), np.arange(0))
+        return Summaries()
     texts = [column for column in grid.columns if column.dtype == pl.String]
     is_total = _labelled(texts, _TOTAL_LABEL, rows)
-    is_labelled = is_total.copy()
-    is_labelled[-_LAST_ROWS:] |= _labelled(texts, _STATISTIC_LABEL, rows[-_LAST_ROWS:])
+    is_labelled = is_total | _labelled_as_statistic(texts, rows)
     if not is_labelled.any() or is_labelled.all():
-        return Summaries(_unlabelled_totals(columns, rows), np.arange(0))
+        return Summaries() if needs_label else _unlabelled(columns, rows)
 
+    is_at_the_foot = np.arange(len(rows)) > np.flatnonzero(~is_labelled)[-1]
+    values = [column.values(rows) for column in _judged(columns, rows)]
     is_proved = np.zeros(len(rows), dtype=bool)
-    is_proved[is_labelled] = _sum_up([column.values(rows) for column in _judged(columns, rows)], is_labelled, is_total)
-    # Beside a mean or a total at the foot of the table, a median needs no proof of its own.
-    foot = slice(int(np.flatnonzero(~is_labelled)[-1]) + 1, None)
-    is_proved[foot] |= is_proved[foot].any()
-    if not is_proved.any() and len(unlabelled := _unlabelled_totals(columns, rows)):
-        return Summaries(unlabelled, np.arange(0))
-    is_doubtful = is_total[-1] and is_total.sum() == 1 and not is_proved[-1]
-    return Summaries(rows[is_proved], rows[-1:] if is_doubtful else np.arange(0))
+    is_proved[is_labelled] = _sum_up(values, is_labelled, is_total, is_at_the_foot)
+    # Beside a mean or a total at the foot of the table, a standard deviation needs no proof of its own.
+    is_proved[is_at_the_foot] |= is_proved[is_at_the_foot].any()
+    if needs_label:
+        return Summaries(rows[is_proved])
+
+    if not (is_proved & is_total).any():
+        # A total with no label may stand above the other statistics, or below them.
+        for others in (rows[~is_at_the_foot], rows):
+            if len(totals := _unlabelled(columns, others).proved):
+                return Summaries(np.union1d(totals, np.setdiff1d(rows, others)))
+    ends = np.array([0, len(rows) - 1])
+    is_doubtful = is_total[ends] & ~is_proved[ends] & (is_total.sum() == 1)
+    return Summaries(rows[is_proved], only_labelled=rows[ends[is_doubtful]])
 
 
 def _labelled(texts: Sequence[pl.Series], pattern: str, rows: Indices) -> Flags:
@@ -60,6 +76,18 @@ def _labelled(texts: Sequence[pl.Series], pattern: str, rows: Indices) -> Flags:
     cells = pl.concat([column.slice(first) for column in texts])
     is_label = cells.str.contains(pattern).fill_null(False).to_numpy().reshape(len(texts), -1)
     is_labelled: Flags = np.logical_or.reduce(is_label)[rows - first]
+    return is_labelled
+
+
+def _labelled_as_statistic(texts: Sequence[pl.Series], rows: Indices) -> Flags:
+    """A word that comes again in its column is a level."""
+    is_labelled = np.zeros(len(rows), dtype=bool)
+    last_rows = rows[-_LAST_ROWS:]
+    if _labelled(texts, _STATISTIC_LABEL, last_rows).any():
+        for column in texts:
+            is_label = column.gather(last_rows).str.contains(_STATISTIC_LABEL).fill_null(False)
+            if is_label.any():
+                is_labelled[-_LAST_ROWS:] |= (is_label & column.is_unique().gather(last_rows)).to_numpy()
     return is_labelled
 
 
@@ -74,30 +102,32 @@ def _judged(columns: Sequence[Column], rows: Indices) -> Iterator[Column]:
     return islice(filter(is_numeric, columns), _JUDGED_COLUMNS)
 
 
-def _unlabelled_totals(columns: Sequence[Column], rows: Indices) -> Indices:
-    """The first or the last row, if most of its numbers are the sums of their columns."""
+def _unlabelled(columns: Sequence[Column], rows: Indices) -> Summaries:
+    """The first or the last row is a total if most of its numbers are the sums of their columns."""
     ends = rows[[0, -1]]
-    is_sum: list[Flags] = []
-    is_given: list[Flags] = []
-    for column in _judged(columns, rows):
-        if len(is_sum) >= _SCREENED_COLUMNS and np.any(is_given, axis=0).all() and not np.any(is_sum):
+    sums = np.zeros(2, dtype=int)
+    given = np.zeros(2, dtype=int)
+    is_striking = np.zeros(2, dtype=bool)
+    for count, column in enumerate(_judged(columns, rows)):
+        if count >= _SCREENED_COLUMNS and given.all() and not sums.any():
             break
         shown = column.values(ends)
-        is_close = _is_close(2 * shown, column.total(rows), _SUM_TOLERANCE / 2)  # it is in that sum itself
-        has_enough_terms = is_close.any() and np.count_nonzero(np.nan_to_num(column.values(rows))) > _LEAST_TERMS
-        is_sum.append(is_close & has_enough_terms)
-        is_given.append(~np.isnan(shown))
-    if not is_sum:
-        return np.arange(0)
-    sums = np.sum(is_sum, axis=0)
-    given = np.sum(is_given, axis=0)
+        given += ~np.isnan(shown)
+        is_sum = _is_close(2 * shown, column.total(rows), _SUM_TOLERANCE / 2)  # it is in that sum itself
+        if is_sum.any():
+            values = np.nan_to_num(column.values(rows))
+            terms = np.count_nonzero(values) - 1
+            # In a series of dilutions, each is twice the next, and so the sum of all that follow.
+            is_sum &= (terms >= _LEAST_TERMS) & ~_is_close(shown, 2 * np.sort(values)[-2], _SUM_TOLERANCE)
+            sums += is_sum
+            is_striking |= is_sum & (terms >= _MANY_TERMS) & (values.min() >= 0)
     # One column proves nothing, unless the row has no other number.
-    totals: Indices = ends[(sums >= np.clip(given, 1, 2)) & (2 * sums >= given)]
-    return totals
+    is_proved = (sums >= np.clip(given, 1, 2)) & (2 * sums >= given)
+    return Summaries(ends[is_proved], only_summing=ends[is_striking & ~is_proved])
 
 
-def _sum_up(columns: list[Array], is_labelled: Flags, is_total: Flags) -> Flags:
-    """Which labelled rows hold the sums or means of all the others, or the sums of the run above or below."""
+def _sum_up(columns: list[Array], is_labelled: Flags, is_total: Flags, is_at_the_foot: Flags) -> Flags:
+    """Which labelled rows hold the sums or centres of all the others, or the sums of the run above or below."""
     places = np.flatnonzero(is_labelled)
     whole_sums = np.zeros(len(places), dtype=int)
     matches = np.zeros(len(places), dtype=int)
@@ -107,14 +137,27 @@ def _sum_up(columns: list[Array], is_labelled: Flags, is_total: Flags) -> Flags:
         running = np.cumsum(np.where(is_term, values, 0))
         runs = np.diff(running[places], prepend=0, append=running[-1])
         shown = values[places]
-        is_whole_sum = _is_close(shown, running[-1], _SUM_TOLERANCE) & is_total[places]
-        is_mean = _is_close(shown, running[-1] / max(is_term.sum(), 1), _MEAN_TOLERANCE)
         is_run_sum = _is_close(shown, runs[:-1], _SUM_TOLERANCE) | _is_close(shown, runs[1:], _SUM_TOLERANCE)
-        is_at_the_foot = places > np.flatnonzero(~is_labelled)[-1]
+        is_whole_sum = _is_close(shown, running[-1], _SUM_TOLERANCE)
+        # As where a block of totals, one for each year, stands apart from the rows for men and for women.
+        is_whole_sum |= _is_close(np.array([np.nansum(values[is_total])]), running[-1], _SUM_TOLERANCE)
+        is_whole_sum &= is_total[places]
         whole_sums += is_whole_sum & (is_term.sum() > 1)
-        matches += is_whole_sum | (is_mean & is_at_the_foot) | (is_run_sum & is_total[places])
+        is_centre = _is_centre(shown, values[is_term]) & is_at_the_foot[places]
+        matches += is_whole_sum | is_centre | (is_run_sum & is_total[places])
         given += np.isfinite(shown) & (shown != 0)
-    return (whole_sums > 0) | (2 * matches > given)
+    # A row of data is near the centre in a column or two by chance, and hardly ever near a sum.
+    return (whole_sums > 0) | (matches > np.where(is_total[places], 1 / 2, 2 / 3) * given)
+
+
+def _is_centre(shown: Array, terms: Array) -> Flags:
+    """The mean or the median."""
+    is_centre = np.zeros(len(shown), dtype=bool)
+    with np.errstate(all="ignore"):
+        for centre in (terms.mean(), np.median(terms)) if len(terms) else ():
+            is_typical = np.abs(shown - centre) <= _MEAN_DEVIATIONS * terms.std()
+            is_centre |= is_typical & _is_close(shown, centre, _MEAN_TOLERANCE)
+    return is_centre
 
 
 def _is_close(shown: Array, computed: Array | float, tolerance: float) -> Flags:

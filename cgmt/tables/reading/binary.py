@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cgmt.checks.errors import TableError
+from cgmt.tables.findings import counted
 from cgmt.tables.reading.frames import from_array, from_polars
 from cgmt.tables.reading.grid import Grid, Request, check_bytes, check_cells
 from cgmt.tables.reading.names import key
@@ -48,7 +49,7 @@ def read_npz(path: Path, request: Request) -> Grid:
             columns += map(from_array, np.asfortranarray(matrix).T)
         else:
             columns += [pl.repeat(None, height, eager=True)] * len(positions)
-            unusable |= dict.fromkeys(positions, f"has {len(matrix):,} rows, where the table has {height:,}")
+            unusable |= dict.fromkeys(positions, f"has {counted(len(matrix), 'row')}, where the table has {height:,}")
         # Beside a matrix of features, the target's own matrix holds other targets.
         if name in anchored and len(matrices) > 1:
             companions += [position for position in positions if key(header[position]) not in wanted]

@@ -83,13 +83,16 @@ def _sample(layout: Layout, request: Request) -> _Sample:
     cells = flattened(layout.first_rows[: _SAMPLED_CELLS // width + 1], width)
     if request.decimal:
         return _Sample(cells, request.decimal, is_point_safe=request.decimal == ".")
-    marks = marks_in(cells)
+    is_used = np.array([not request.is_unused(name) for name in layout.header])
+    used = cells.filter(np.tile(is_used, len(cells) // width))
+    marks = marks_in(used)
     if marks.comma.any():
         return _Sample(cells, None if marks.point.any() else ",", is_point_safe=False)
     if marks.point.any():
         return _Sample(cells, ".", is_point_safe=True)
-    has_doubtful_commas = cells.filter(marks.doubtful).str.contains(",").any()
-    return _Sample(cells, None, is_point_safe=layout.delimiter == "," and not has_doubtful_commas)
+    has_doubtful_commas = used.filter(marks.doubtful).str.contains(",").any()
+    is_point_usual = layout.delimiter == "," and request.is_point_usual
+    return _Sample(cells, None, is_point_safe=is_point_usual and not has_doubtful_commas)
 
 
 def _in_place(text: _Text, layout: Layout, sample: _Sample, request: Request) -> _Body | None:

@@ -29,6 +29,9 @@ class Request:
     dropped_rows: Collection[int] = ()
     # Whether to keep a column's cells as they are typed, since as numbers they could lose digits.
     is_verbatim: Callable[[str], bool] = lambda name: False
+    # Whether a column plays no part, and so has no say in the decimal mark.
+    is_unused: Callable[[str], bool] = lambda name: False
+    is_point_usual: bool = True  # False if there is reason to doubt that 1.234 is a decimal
     names_without_header: Callable[[int], list[str]] = names_from_one
     # Applied to each line of a text file, to take out its comment.
     clean_line: Callable[[str], str] | None = None

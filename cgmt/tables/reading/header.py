@@ -1,5 +1,6 @@
 """Finding the header among the first rows of a file, below any title."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -17,6 +18,9 @@ Rows: TypeAlias = Sequence[Sequence[str]]
 SEARCHED_ROWS = 100
 # The first columns are enough to tell a header from data.
 JUDGED_COLUMNS = 50
+# Fewer numbers in a row of data may count up evenly by chance.
+_LONG_COUNT = 6
+_NOTE = re.compile(r"\s*(?:[*#`]|[^\W\d]+(?: [^\W\d]+)?: )")
 
 
 class HeaderNotFoundError(Exception):
@@ -45,17 +49,29 @@ def is_blank(cells: Sequence[str]) -> bool:
     return not any(map(str.strip, cells))
 
 
+def is_note(text: str) -> bool:
+    """A word or a name is more likely the identifier of a row whose other cells are missing."""
+    return starts_a_note(text) or ":" in text or (len(text.split()) > 2 and not text.istitle())
+
+
+def starts_a_note(text: str) -> bool:
+    """As "Source:" and an asterisk do."""
+    return bool(_NOTE.match(text))
+
+
 def find_header(rows: Rows, anchors: Sequence[str]) -> Header | None:
     """The first row that names the most anchors, unless it is a title: narrower than a later one that does too."""
     wanted = set(map(key, anchors))
     best = None
     for position, cells in enumerate(rows[:SEARCHED_ROWS]):
-        if best and not _could_replace(best, cells, len(wanted)):
+        starts_a_block = position > 0 and is_blank(rows[position - 1])
+        if best and not starts_a_block and not _could_replace(best, cells, len(wanted)):
             continue
         candidate = Header(position, len(wanted.intersection(map(key, cells))), filled(cells))
         if not candidate.matches:
             continue
-        if best is None or candidate.matches > best.matches or _is_title_of(best, candidate, cells):
+        is_better = best is None or candidate.matches > best.matches or _is_title_of(best, candidate, cells)
+        if is_better or (best and starts_a_block and _is_in_glossary_of(best, candidate, rows)):
             best = candidate
     return best
 
@@ -73,6 +89,15 @@ def _is_title_of(first: Header, later: Header, later_cells: Sequence[str]) -> bo
     return later.width > first.width + 1 or bool(np.isnan(_numbers([later_cells])).all())
 
 
+def _is_in_glossary_of(first: Header, later: Header, rows: Rows) -> bool:
+    """Whether the first is in a block of text that explains the columns, above a table of numbers."""
+    block = rows[first.position : later.position]
+    below = rows[later.position + 1 :]
+    if later.matches < first.matches or not below:
+        return False
+    return bool(np.isnan(_numbers(block)).all() and np.isfinite(_numbers(below)).any())
+
+
 def check_header(rows: Rows, position: int, row_number: int, anchors: Sequence[str]) -> None:
     """Refuse a row of data in which a value only happens to be the name that was asked for."""
     wanted = set(map(key, anchors))
@@ -81,7 +106,7 @@ def check_header(rows: Rows, position: int, row_number: int, anchors: Sequence[s
         if key(cell) not in wanted:
             continue
         recurs = any(cell in cells[column : column + 1] for cells in below)
-        if (recurs or _is_number(cell)) and _is_like_data(rows[position], below):
+        if (recurs or _is_number(cell)) and _is_like_data(rows[position], below, recurs):
             problem = f"row {row_number} has {quoted(cell)}, but looks like data, and not like a header"
             raise TableError(problem, {"header": False}, {"header": True})
         return
@@ -115,8 +140,11 @@ def first_data_row(rows: Rows) -> int:
     raise no_header([])
 
 
-def _is_like_data(cells: Sequence[str], below: Rows) -> bool:
-    """Whether a row has numbers wherever the rows below do, and they are no names such as years or wavelengths."""
+def _is_like_data(cells: Sequence[str], below: Rows, recurs: bool = False) -> bool:
+    """Whether a row has numbers wherever the rows below do, and they are no names such as years or wavelengths.
+
+    `recurs` says that one of its cells comes again in its column.
+    """
     numbers = _numbers([cells, *below])
     row, body = numbers[0], numbers[1:]
     is_numeric = 2 * np.isfinite(body).sum(axis=0) >= max(len(body), 1)
@@ -124,7 +152,7 @@ def _is_like_data(cells: Sequence[str], below: Rows) -> bool:
     compared = is_numeric & np.isfinite(row)
     if not compared.any() or has_text[is_numeric].sum() >= compared.sum():
         return False
-    return not _are_names(row[compared], body[:, compared])
+    return (recurs and int(compared.sum()) < _LONG_COUNT) or not _are_names(row[compared], body[:, compared])
 
 
 def _are_names(numbers: Array, body: Array) -> bool:

@@ -14,12 +14,14 @@ _MISSING_KEYS = ["", "nan", *(mark.lower() for mark in MISSING_MARKS)]
 # Such as #DIV/0! and #NAME?, in any language. A colour such as #FF0000 is none.
 _SPREADSHEET_ERROR = r"^#(?:[¡¿]?[\p{Lu}/0]+[!?]|NV|N/[BD])$"
 
-CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?"
+CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|(?:kr|Rs)\.?"
 _UNIT = r"[%‰]|[°\p{L}][\p{L}/²³]*"
 _OTHER_GROUPING = " \u00a0\u202f'’"
 _SIGN = r"[-+−]"
 # The digits of a cell that has one number, after no word but a currency's code.
 _BARE_NUMBER = rf"^(?:[^0-9A-Za-z.,]|[A-Z]{{1,3}}[ $])*([0-9.,{_OTHER_GROUPING}]*[0-9](?:[eE]{_SIGN}?[0-9]+)?)[^0-9]*$"
+_ENDS_IN_A_WORD = r"[A-Za-z][^0-9]*$"
+_MONTH_AND_YEAR = r"^(?:0?[1-9]|1[0-2])\.(?:19|20)[0-9][0-9]$"
 
 
 def _digits(decimal: str) -> str:
@@ -30,17 +32,21 @@ def _digits(decimal: str) -> str:
 
 def _grammar(decimal: str) -> str:
     return (
-        rf"^(?P<opening>\()?(?P<sign>{_SIGN})?(?:(?P<before>{CURRENCY})\s*(?P<late_sign>{_SIGN})?)?"
+        rf"^(?P<opening>\()?(?P<sign>{_SIGN})?(?:(?P<before>{CURRENCY})\s*(?P<late_sign>{_SIGN}|\()?\s*)?"
         rf"{_digits(decimal)}\s*(?P<after>{CURRENCY}|{_UNIT})?(?P<closing>\))?$"
     )
 
 
 class Marks(NamedTuple):
-    """For each of some cells, what it shows of the decimal mark. A cell such as 1,234 is `doubtful`."""
+    """For each of some cells, what it shows of the decimal mark. A cell such as 1,234 is `doubtful`.
+
+    One such as 1,5 kg only hints at it, since 1.6 TDI may be the name of a car in any country.
+    """
 
     point: Flags
     comma: Flags
     doubtful: Flags
+    hints_at_comma: Flags
 
 
 def parse_numbers(texts: pl.Series, decimal: str) -> pl.DataFrame:
@@ -52,8 +58,10 @@ def parse_numbers(texts: pl.Series, decimal: str) -> pl.DataFrame:
     size = pl.concat_str(whole, pl.lit("."), fraction, pl.lit("e"), exponent).cast(pl.Float64, strict=False)
 
     # Accountants put a negative amount in brackets.
-    is_bracketed = pl.col("opening").is_not_null()
-    sign = pl.coalesce("sign", "late_sign")
+    is_bracketed = pl.col("opening").is_not_null() | pl.col("late_sign").eq_missing("(")
+    sign = pl.coalesce("sign", pl.col("late_sign").replace("(", None))
+    # And they write nothing as $ -.
+    size = pl.when(pl.col("late_sign").eq_missing("-") & (whole + fraction == "")).then(0.0).otherwise(size)
     is_negative = is_bracketed | (sign.fill_null("+") != "+")
     is_well_formed = (is_bracketed == pl.col("closing").is_not_null()) & ~(is_bracketed & sign.is_not_null())
     value = pl.when(is_well_formed & size.is_finite()).then(pl.when(is_negative).then(-size).otherwise(size))
@@ -78,12 +86,18 @@ def are_missing(texts: pl.Series) -> Flags:
 
 def marks_in(texts: pl.Series) -> Marks:
     stripped = texts.fill_null("").str.strip_chars()
-    has_mark = stripped.str.contains("[.,][0-9]").to_numpy()
+    has_mark = (stripped.str.contains("[.,][0-9]") & ~stripped.str.contains(_MONTH_AND_YEAR)).to_numpy()
+    is_hint = stripped.str.contains(_ENDS_IN_A_WORD).to_numpy()
     # Only the digits and their marks count here, and without a unit the patterns are far quicker to compile.
     bare = stripped.str.extract(_BARE_NUMBER).fill_null("")
     fits_point = has_mark & bare.str.contains(f"^{_digits('.')}$").to_numpy()
     fits_comma = has_mark & bare.str.contains(f"^{_digits(',')}$").to_numpy()
-    return Marks(point=fits_point & ~fits_comma, comma=fits_comma & ~fits_point, doubtful=fits_point & fits_comma)
+    return Marks(
+        point=fits_point & ~fits_comma & ~is_hint,
+        comma=fits_comma & ~fits_point & ~is_hint,
+        doubtful=fits_point & fits_comma,
+        hints_at_comma=fits_comma & ~fits_point & is_hint,
+    )
 
 
 def numbers_in_rows(rows: Sequence[Sequence[str]], width: int) -> Array:

@@ -13,7 +13,7 @@ from cgmt.tables.reading import binary, delimited, frames
 from cgmt.tables.reading.grid import Grid, Request, check_bytes
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_PARQUET_SUFFIXES = (".parquet", ".pq")
+_PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 
 
 def source_name(source: object) -> str:
@@ -21,9 +21,15 @@ def source_name(source: object) -> str:
     return str(source) if isinstance(source, str | os.PathLike) else "the table"
 
 
+def is_made_for_people(source: object) -> bool:
+    """Text and workbooks are. A DataFrame, Parquet and npz hold nothing but rows."""
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in (*_PARQUET_SUFFIXES, ".npz")
+
+
 def read_grid(source: object, request: Request, findings: Findings) -> Grid:
     grid = _read(source, request, findings)
-    return replace(grid, decimal=request.decimal) if request.decimal else grid
+    is_point_usual = grid.is_point_usual and request.is_point_usual
+    return replace(grid, decimal=request.decimal or grid.decimal, is_point_usual=is_point_usual)
 
 
 def _read(source: object, request: Request, findings: Findings) -> Grid:
@@ -42,6 +48,8 @@ def _read_file(path: Path, request: Request, findings: Findings) -> Grid:
     if not path.is_file():
         raise TableError("it must be a regular file, since it is read more than once")
     suffix = path.suffix.lower()
+    if suffix in (".tar", ".tgz") or path.stem.lower().endswith(".tar"):
+        raise TableError("it is a tar archive: unpack it, and name the table")
     if suffix in _PARQUET_SUFFIXES:
         return binary.read_parquet(path, request)
     if suffix == ".npz":

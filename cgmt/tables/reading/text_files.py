@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,9 +18,9 @@ import numpy as np
 
 from cgmt.arrays import Indices
 from cgmt.checks.errors import TableError
-from cgmt.tables.findings import Findings, dropping_rows, named, numbered
+from cgmt.tables.findings import Findings, counted, dropping_rows, named, numbered
 from cgmt.tables.reading.grid import Request, check_bytes, check_cells
-from cgmt.tables.reading.header import SEARCHED_ROWS, filled
+from cgmt.tables.reading.header import SEARCHED_ROWS, filled, is_note, starts_a_note
 from cgmt.tables.reading.text_layout import Layout, for_splitting
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
@@ -47,7 +48,7 @@ def opened(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
         with ExitStack() as stack:
             yield stack.enter_context(io.TextIOWrapper(_bytes_of(path, stack), encoding=encoding))
     except UnicodeError:
-        problem = f"it is not {encoding} text: save it as UTF-8, or name its encoding"
+        problem = f"it is not {encoding.removesuffix('-sig')} text: save it as UTF-8, or name its encoding"
         raise TableError(problem, {"encoding": "cp1252"}, {"encoding": "utf-16"}) from None
     except (*ARCHIVE_ERRORS, OSError) as error:
         if suffix not in COMPRESSED_SUFFIXES or getattr(error, "errno", None):
@@ -124,8 +125,8 @@ def write_tidy(path: Path, layout: Layout, request: Request, findings: Findings,
         out.write("\n")
         writer = csv.writer(out, delimiter=TIDY_DELIMITER, lineterminator="\n")
         for row, cells in _numbered_rows(stream, layout, request, findings):
-            if len(cells) == 1 < named_width and cells[0].strip()[0] not in "+-.0123456789":
-                footnotes[row] = 1
+            if len(cells) < named_width and (is_note if len(cells) == 1 else starts_a_note)(cells[0]):
+                footnotes[row] = len(cells)
             elif len(cells) < named_width or filled(cells[width:]):
                 uneven[row] = len(cells)
             else:
@@ -145,9 +146,10 @@ def _numbered_rows(
 ) -> Iterator[tuple[int, list[str]]]:
     """Those that are neither empty nor dropped."""
     lines = islice(map(request.clean_line, stream) if request.clean_line else stream, layout.skipped_lines, None)
-    reader = csv.reader(
-        for_splitting(lines, layout.delimiter), delimiter=layout.delimiter, skipinitialspace=True, strict=True
-    )
+    # A strict reader takes no space between a closing quotation mark and the end of its cell.
+    padded_quote = re.compile(f'" +(?=[{layout.delimiter.strip(" ")}\\n]|$)')
+    unpadded = (padded_quote.sub('"', line) for line in for_splitting(lines, layout.delimiter))
+    reader = csv.reader(unpadded, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
     misquoted = []
     while True:
         row = layout.skipped_lines + reader.line_num + 1
@@ -170,7 +172,7 @@ def _numbered_rows(
 def _refuse_uneven(widths: dict[int, int], layout: Layout, request: Request, findings: Findings) -> None:
     rows = sorted(widths)
     expected = "the others have" if layout.has_row_names or request.header is False else "the header has"
-    problem = f"row {rows[0]} has {widths[rows[0]]} cells, but {expected} {layout.named_width}"
+    problem = f"row {rows[0]} has {counted(widths[rows[0]], 'cell')}, but {expected} {layout.named_width}"
     if len(rows) > 1:
         problem += f", and {numbered(rows[1:])} also {'differs' if len(rows) == 2 else 'differ'}"
     findings.refuse(f"{problem}: add or take out a delimiter there", dropping_rows(rows))

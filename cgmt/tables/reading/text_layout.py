@@ -13,6 +13,7 @@ from cgmt.tables.findings import Findings
 from cgmt.tables.reading import header as headers
 from cgmt.tables.reading.grid import Request
 from cgmt.tables.reading.header import JUDGED_COLUMNS, Header, filled, is_blank
+from cgmt.tables.reading.names import key
 from cgmt.tables.reading.numbers import numbers_in_rows
 
 SPACES = " "
@@ -65,6 +66,7 @@ def find_layout(head: Sequence[str], request: Request, findings: Findings) -> La
     splits = []
     for split in _splits(head):
         splits.append(split)
+        _uncomment_anchor(split, request.anchors)
         header = headers.find_header(split.rows, request.anchors)
         if header and _is_plausible(split, header) and (best is None or _rank(split, header) > _rank(*best)):
             best = split, header
@@ -95,6 +97,13 @@ def _splits(head: Sequence[str]) -> Iterator[_Split]:
                 split.starts.append(start)
                 start = reader.line_num + 1
         yield split
+
+
+def _uncomment_anchor(split: _Split, anchors: Sequence[str]) -> None:
+    """NumPy starts a header with "# "."""
+    for cells in split.rows:
+        if len(cells) > 1 and cells[0].startswith("# ") and key(cells[0][2:]) in map(key, anchors):
+            cells[0] = cells[0][2:]
 
 
 def _is_plausible(split: _Split, header: Header) -> bool:

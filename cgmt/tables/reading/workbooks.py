@@ -98,12 +98,13 @@ def _chosen(sheets: list[_Sheet], request: Request, findings: Findings) -> _Shee
 
 
 def _cells(content: CalamineSheet, knows_merges: bool, most_rows: int | None = None) -> Cells:
-    """A merged cell stands in each of its rows. Only a number fills its columns too: text across is a title."""
+    """A merged cell stands in each of its rows. Across, it is a title, unless it is a number among others."""
     rows: Cells = content.to_python(skip_empty_area=False, nrows=most_rows, empty_as_none=True)
     for (top, left), (bottom, right) in content.merged_cell_ranges if knows_merges else []:
         if top < len(rows) and left < len(rows[top]):
             value = rows[top][left]
-            end = min(right + 1, len(rows[top])) if isinstance(value, float | int) else left + 1
+            is_data = isinstance(value, float | int) and sum(cell is not None for cell in rows[top]) > 1
+            end = min(right + 1, len(rows[top])) if is_data else left + 1
             for row in rows[top : bottom + 1]:
                 row[left:end] = [value] * (end - left)
     return rows

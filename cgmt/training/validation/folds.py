@@ -56,6 +56,11 @@ class Forward(Sequence[Split]):
             raise ArgumentError("time", "must have 2 or more values to hold the later out, got 1")
         self._edges = np.append(starts, np.inf)
 
+    @property
+    def block_of_row(self) -> Indices:
+        """0 for the rows that are never held out."""
+        return np.searchsorted(self._edges, self._times, side="right")
+
     def __len__(self) -> int:
         return len(self._edges) - 1
 
@@ -82,8 +87,8 @@ def splits(folds: FoldsOption, groups: ArrayLike | None, n: int, seed: int) -> S
     return Folds(_generator(seed).permutation(n) % min(count, n))
 
 
-def describe(folds: Sequence[Split], groups: ArrayLike | None) -> str:
-    if isinstance(folds, Forward):
+def describe(folds: Sequence[Split], groups: ArrayLike | None, is_forward: bool = False) -> str:
+    if is_forward or isinstance(folds, Forward):
         return f"predicting {len(folds)} later block{'s' * (len(folds) > 1)} from the rows before"
     return f"{len(folds)}-fold cross-validation" + ("" if groups is None else " by group")
 

@@ -49,7 +49,9 @@ class ClassifierValidation(CrossValidation[ClassifierFit]):
     @one_pool()
     def choose(self, folds: int | Forward | None, groups: ArrayLike | None, seed: int) -> Choice:
         """It raises `SeparableError` if radii were given, and none has a minimiser."""
-        splits = self._splits(folds, groups, seed)
+        splits = self.splits(folds, groups, seed)
+        if not splits:
+            raise ArgumentError("y", "has too few rows or groups of each class to hold some out: name a radius")
         minimisers: list[Scored] = []
         separating = None
         for eps, losses in self.scored(self.refits(splits)):
@@ -62,7 +64,7 @@ class ClassifierValidation(CrossValidation[ClassifierFit]):
             if not self.is_search or fit.meets(self.tol):
                 minimisers.append(Scored(fit, losses))
         candidates = minimisers if separating is None else [*minimisers, separating]
-        method = folding.describe(folds if isinstance(folds, Forward) else splits, groups)
+        method = folding.describe(splits, groups, is_forward=isinstance(folds, Forward))
         return Choice(self._best(minimisers, separating), method, candidates)
 
     def fits(self, prepared: Prepared, radii: Array) -> Iterator[ClassifierFit | None]:
@@ -118,7 +120,8 @@ class ClassifierValidation(CrossValidation[ClassifierFit]):
             return separating
         return best
 
-    def _splits(self, folds: int | Forward | None, groups: ArrayLike | None, seed: int) -> list[Split]:
+    def splits(self, folds: int | Forward | None, groups: ArrayLike | None, seed: int) -> list[Split]:
+        """Those that train on both classes."""
         labels = self.data.y
         splits: Sequence[Split]
         if groups is None and not isinstance(folds, Forward):
@@ -129,11 +132,7 @@ class ClassifierValidation(CrossValidation[ClassifierFit]):
             raise ArgumentError("folds", f"must be a whole number, got {folds!r}")
         else:
             splits = folding.splits(folds, groups, len(labels), seed)
-        # A fold that takes all of one class leaves nothing to learn from.
-        usable = [split for split in splits if len(np.unique(labels[split.train])) == 2]
-        if not usable:
-            raise ArgumentError("y", "has too few rows or groups of each class to hold some out: name a radius")
-        return usable
+        return [split for split in splits if len(np.unique(labels[split.train])) == 2]
 
 
 class _Unattacked:

@@ -36,7 +36,10 @@ def apply(model: Path, data: Path, output: Path | None, output_format: str, **gi
     \b
         cgmt apply model.json new.csv -o predictions.csv
     """
+    import numpy as np
+
     from cgmt.output.formats import save_csv, save_json
+    from cgmt.tables.findings import counted
 
     options.check_distinct(path=model, X=data, output=output)
     if output and output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".npz", ".gz", ".zip"):
@@ -54,4 +57,5 @@ def apply(model: Path, data: Path, output: Path | None, output_format: str, **gi
     if result.notes:
         note(" ".join(result.notes))
     written = f" Wrote {output}" if output else ""
-    note(f"Scored {len(result.prediction):,} rows; the attack has the radius {result.eps_test:.6g}.{written}")
+    scored = counted(int(np.ma.count(result.prediction)), "row")
+    note(f"Scored {scored}; the attack has the radius {result.eps_test:.6g}.{written}")
