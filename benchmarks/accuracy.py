@@ -1,17 +1,22 @@
-"""Measure the default fit, leave-one-out and the forecast on real tables. It needs faraway and statsmodels."""
+"""Measure the reader, the default fit, leave-one-out and the forecast on real tables.
+
+It needs faraway and statsmodels.
+"""
 
 import argparse
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 from sklearn import datasets
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import ShuffleSplit, cross_val_score
 
 import cgmt
 from peers import tuned_peer, zero_threshold
-from public_tables import public_tables
+from public_tables import as_arrays, public_tables, published_files
 
 
 def standardised(X, y):
@@ -80,13 +85,32 @@ def leave_one_out(tables):
         print(f"| {name} | {worst['l2']:.1%} | {worst['linf']:.1%} |", flush=True)
 
 
+def published():
+    """Each file as it is, against least squares in pandas on the columns that were used, and against a saved model."""
+    print("| file | rows | features | from least squares | `apply` from memory |\n|---|--:|--:|--:|--:|")
+    for name, path, target in published_files():
+        table = cgmt.read_table(path, target, missing="drop-rows")
+        fit = cgmt.fit_table(table, 0)
+        frame = pd.read_csv(path)
+        is_complete = frame.notna().all(axis=1).to_numpy()
+        X, y = as_arrays(frame[[target, *(each.name for each in table.schema.inputs)]], target)
+        expected = LinearRegression().fit(X, y).predict(X)
+        with TemporaryDirectory() as folder:
+            fit.save(Path(folder) / "model.json")
+            applied = cgmt.load_model(Path(folder) / "model.json").predict(path, unseen="mean")[is_complete]
+        errors = (np.abs(fit.predict(table) - other).max() / y.std() for other in (expected, applied))
+        print(f"| {name} | {fit.n} | {fit.p} | " + " | ".join(f"{error:.0e}" for error in errors) + " |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["defaults", "leave-one-out", "forecasts"])
+    parser.add_argument("table", choices=["defaults", "leave-one-out", "forecasts", "published"])
     parser.add_argument("--data", type=Path, help="folder with wheat.npz and gasoline.csv")
     options = parser.parse_args()
     if options.table == "forecasts":
         forecasts()
+    elif options.table == "published":
+        published()
     else:
         (defaults if options.table == "defaults" else leave_one_out)(public_tables(options.data))
 

@@ -1,6 +1,7 @@
 """Public tables in their own units. They come with faraway, statsmodels and scikit-learn, or from a folder."""
 
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,26 @@ FARAWAY = {
     "uswages": ("wage",),
 }
 STATSMODELS = {"grunfeld": ("invest",), "star98": ("NABOVE", "NBELOW"), "anes96": ("PID",)}
+# Files with text columns or gaps, and their targets.
+PUBLISHED = {
+    "faraway.datasets.kanga": "basilar_length",
+    "faraway.datasets.infmort": "mortality",
+    "faraway.datasets.fortune": "wealth",
+    "faraway.datasets.chmiss": "involact",
+    "faraway.datasets.galamiss": "Species",
+    "faraway.datasets.globwarm": "nhtemp",
+    "faraway.datasets.hsb": "math",
+    "faraway.datasets.chredlin": "involact",
+    "faraway.datasets.coagulation": "coag",
+    "statsmodels.datasets.grunfeld": "invest",
+    "statsmodels.datasets.statecrime": "murder",
+}
+
+
+def published_files():
+    for module, target in PUBLISHED.items():
+        name = module.rpartition(".")[2]
+        yield name, next(Path(import_module(module).__file__).parent.glob(f"{name}.csv*")), target
 
 
 def as_arrays(frame, target, *dropped):

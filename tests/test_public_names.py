@@ -91,7 +91,7 @@ def test_a_prediction_loads_no_heavy_library():
     script = "import sys, cgmt; cgmt.predict(2, 0.5); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in loaded
-    assert not {"matplotlib", "sklearn", "mpmath", "scipy.optimize", "cgmt.training"} & set(loaded)
+    assert not {"matplotlib", "sklearn", "mpmath", "polars", "scipy.optimize", "cgmt.training"} & set(loaded)
 
 
 def test_setup_lists_every_package():

@@ -44,3 +44,13 @@ def test_models_and_reference_estimators(draw):
     rows = draw(delta=[0.5, 2], attack="linf", model=model, estimator=["lasso", "min-l1"]).rows()
     row = next(row for row in rows if row["series"] == "lasso" and row["penalty"] > 0)
     assert row["sr"] == pytest.approx(cgmt.predict_baseline("lasso", row["delta"], row["penalty"], model=model).sr)
+
+
+@pytest.mark.parametrize(("fit", "risk"), [(cgmt.fit_table, "sr"), (cgmt.classify_table, "log_loss")])
+@pytest.mark.parametrize(("eps", "scale"), [("cv", "log"), ([0, 0.001, 0.1], "symlog"), (0, "linear")])
+def test_a_radius_curve_draws_every_candidate(fit, risk, eps, scale):
+    data = cgmt.generate("isotropic", n=100, p=2)
+    result = fit(cgmt.Table(data.X, data.y > 0, names=["a", "b"], target="y", notes=[]), eps)
+    ax = plots.radius_curve(result).ax
+    assert np.array_equal(ax.lines[0].get_data(), [result.curve["eps"], result.curve[risk]])
+    assert ax.get_xscale() == scale
