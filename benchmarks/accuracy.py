@@ -97,7 +97,7 @@ def published():
         expected = LinearRegression().fit(X, y).predict(X)
         with TemporaryDirectory() as folder:
             fit.save(Path(folder) / "model.json")
-            applied = cgmt.load_model(Path(folder) / "model.json").predict(path, unseen="mean")[is_complete]
+            applied = cgmt.load_model(Path(folder) / "model.json").predict(path)[is_complete]
         errors = (np.abs(fit.predict(table) - other).max() / y.std() for other in (expected, applied))
         print(f"| {name} | {fit.n} | {fit.p} | " + " | ".join(f"{error:.0e}" for error in errors) + " |")
 

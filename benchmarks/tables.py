@@ -84,6 +84,22 @@ def _other_forms(rng, frame):
     yield Row("the same as Parquet", ours, None, "polars and `to_numpy`", floor)
 
 
+def mixed(rng, options):
+    """Mostly text: an identifier, two categories and three numbers."""
+    import pandas as pd
+    import polars as pl
+
+    n = 1_200_000
+    numbers = dict(zip("aby", rng.standard_normal((3, n)), strict=True))
+    towns = {name: rng.choice(["Bern", "Graz", "Lyon", "New York"], n) for name in ("from", "to")}
+    pl.DataFrame({"id": [f"C{number:08}" for number in rng.permutation(n)], **towns, **numbers}).write_csv("table.csv")
+    ours, peer = side_by_side(
+        _read("table.csv"), lambda: pd.get_dummies(pd.read_csv("table.csv").drop(columns="id")).to_numpy(float)
+    )
+    job = f"`read_table`, {n:,} rows, half of the columns text, {Path('table.csv').stat().st_size / 1e6:.3g} MB"
+    yield Row(job, ours, None, "`pandas.read_csv` and `get_dummies`", peer)
+
+
 def tables(rng, options):
     for n, width in SHAPES:
         _, size = _write_table(rng, n, width)
@@ -100,4 +116,4 @@ def tables(rng, options):
         yield Row("`cgmt apply`, to a file", *scoring, "pandas, a product and `to_csv`", python(_SCORING))
 
 
-GROUPS = [reading, tables]
+GROUPS = [reading, mixed, tables]

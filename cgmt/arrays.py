@@ -59,6 +59,16 @@ def blocks_for_products(matrix: Array) -> list[Array]:
     return row_blocks(matrix, max(_PRODUCT_ENTRIES, _LEAST_PRODUCT_ROWS * matrix.shape[1]))
 
 
+def sorted_distinct(values: Indices) -> Indices:
+    """Of numbers from 0. `np.unique` hashes them, which is many times slower than counting or sorting."""
+    if values.max(initial=0) <= len(values):
+        return np.flatnonzero(np.bincount(values))
+    ordered = np.sort(values)
+    is_first = np.ones(len(ordered), dtype=bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
+
+
 def take(record: Record, settings: "Flags | Indices | Batch") -> Record:
     """The same record for some of its settings."""
     return record._make([field[settings] for field in record])

@@ -47,7 +47,7 @@ def test_models_and_reference_estimators(draw):
 
 
 @pytest.mark.parametrize(("fit", "risk"), [(cgmt.fit_table, "sr"), (cgmt.classify_table, "log_loss")])
-@pytest.mark.parametrize(("eps", "scale"), [("cv", "log"), ([0, 0.001, 0.1], "symlog"), (0, "linear")])
+@pytest.mark.parametrize(("eps", "scale"), [([0.001, 0.1], "log"), ([0, 0.001, 0.1], "symlog"), (0, "linear")])
 def test_a_radius_curve_draws_every_candidate(fit, risk, eps, scale):
     data = cgmt.generate("isotropic", n=100, p=2)
     result = fit(cgmt.Table(data.X, data.y > 0, names=["a", "b"], target="y", notes=[]), eps)

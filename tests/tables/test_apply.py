@@ -197,3 +197,14 @@ def test_the_scale_of_the_fit_s_numbers_is_not_lost(read):
     model = cgmt.fit_table(read("a,y\n98.1%,2\n103.8%,3\n110%,7\n", "y"), 0)
     with pytest.raises(ValueError, match="may hold shares of 1"):
         applied(model, "a\n1.038\n")
+
+
+def test_a_level_that_is_only_in_skipped_rows_is_no_fault(model):
+    result = applied(model, "area,side,garden\n,south,true\n90,east,true\n", missing="drop-rows")
+    assert result.prediction.mask.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("header", [",x,y", "x,y"])
+def test_a_kept_column_with_no_name(read, header):
+    model = cgmt.fit_table(read(f"{header}\n1,5,2\n2,3,3\n3,9,7\n4,1,1\n", "y", keep="column 1"), 0)
+    assert model.predict("table.csv") == pytest.approx(by_hand(model, [[1, 5], [2, 3], [3, 9], [4, 1]]))

@@ -32,6 +32,9 @@ def with_cells(cells, **changed):
         ("PassengerId", RNG.permutation(1000)[:N]),
         ("patient_id", np.repeat(np.arange(101, 111), 3)),
         ("Order No", 5000 + 7 * np.arange(N)),
+        ("Sample code number", RNG.integers(10**6, 10**7, N)),
+        ("Loan No", 1 + RNG.permutation(N)),
+        ("buyer", [f"C{index:04}" for index in range(N)]),
         ("CUSTOMERID", RNG.permutation(1000)[:N]),
         ("Unnamed: 0.1", RNG.permutation(1000)[:N]),
         ("patient_id", [f"P{index // 3}" for index in range(N)]),
@@ -225,9 +228,10 @@ def test_a_row_number_is_still_one_when_rows_are_gone(read):
 
 def test_a_count_is_a_feature_if_it_predicts_a_target_that_is_not_sorted(read):
     y = np.arange(N) + np.random.default_rng(0).normal(0, 4, N).round(1)
-    assert read(as_csv(fertiliser=range(N), x=COLUMNS["x"], y=y), "y").names == ["fertiliser", "x"]
-    assert read(as_csv(rank=range(N), x=COLUMNS["x"], y=y), "y").names == ["x"]
-    assert read(as_csv(numéro=range(N), x=COLUMNS["x"], y=np.sort(y)), "y").names == ["x"]
+    assert read(as_csv(x=COLUMNS["x"], fertiliser=range(N), y=y), "y").names == ["x", "fertiliser"]
+    assert read(as_csv(instant=range(N), x=COLUMNS["x"], y=y), "y").names == ["x"]
+    assert read(as_csv(x=COLUMNS["x"], rank=range(N), y=y), "y").names == ["x"]
+    assert read(as_csv(x=COLUMNS["x"], numéro=range(N), y=np.sort(y)), "y").names == ["x"]
 
 
 @pytest.mark.parametrize("form", ["R {:.2f}", "{:.1f} ± 0.2", "{:.0f}:24", "{:.2f} m2", "2h {:.0f}m"])
@@ -264,6 +268,7 @@ def test_levels_that_differ_only_in_case_are_not_lost(read):
         ["2020.9", "2020.10", "2020.11"],
         ["2020.25", "2020.5", "2021"],
         ["2020-9", "2020-10", "2021-1"],
+        ["Nov 2020", "December 2020", "Jan-2021"],
         ["Q3 2020", "Q4 2020", "Q1 2021"],
         ["1/1/2020", "2/1/2020", "1/1/2021"],
     ],
@@ -275,3 +280,23 @@ def test_times_are_put_in_order(read, times):
 def test_years_of_two_digits_that_wrap_are_refused(read):
     with pytest.raises(ValueError, match=r"either century: write them as 2024-01-31$"):
         read("when,x,y\n25/12/68,1,3\n25/12/70,5,1\n", "y", time="when")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_level_is_no_subtotal_though_some_of_its_rows_add_up(read, seed):
+    rng = np.random.default_rng(seed)
+    answers = {"eats": rng.choice(["None", "Some", "All"], 200), "x": rng.integers(1, 6, 200)}
+    assert len(read(as_csv(**answers, y=rng.integers(1, 6, 200)), "y").y) == 200
+
+
+def test_one_arm_of_a_balanced_trial_is_no_block_of_totals(read):
+    text = as_csv(resection=["partial", "total"] * 15, dose=np.repeat([1, 2, 4], 10), y=COLUMNS["y"])
+    assert len(read(text, "y").y) == N
+
+
+def test_the_columns_of_a_long_table(read):
+    columns = measurements(5000)
+    costs = [f"${1000 + index / 4}" for index in np.random.default_rng(0).permutation(5000)]
+    names = [f"shop {index}" for index in range(5000)]
+    table = read(as_csv(name=names, side=["east", "west"] * 2500, cost=costs, **columns), "y")
+    assert (table.names, table.schema.identifiers) == (["side=west", "cost", "x"], ("name",))

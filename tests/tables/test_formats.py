@@ -168,3 +168,10 @@ def test_a_heading_that_is_merged_across_is_no_row(book):
     book.active.append([None, 2023])
     book.active.merge_cells("B7:D7")
     assert_clean(read_book(book, missing="drop-rows"))
+
+
+def test_text_that_parquet_stores_once_counts_in_every_row(monkeypatch):
+    monkeypatch.setattr("cgmt.tables.reading.grid.MAX_BYTES", 10**6)
+    pl.DataFrame({"note": ["a" * 5000] * 1000, "y": range(1000)}).write_parquet("table.parquet")
+    with pytest.raises(ValueError, match="its text would take"):
+        cgmt.read_table("table.parquet", "y")

@@ -54,6 +54,8 @@ COMPRESSORS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "z
         CLEAN + "\nSource: the second site\n",
         CLEAN + "Source: the second site,,\n",
         CLEAN + "Source: the second site, 2024\n",
+        CLEAN + "Confidential\n",
+        CLEAN + "Confidential,,\n",
         CLEAN.replace("1200.25", '"1200.25" ').replace("47", '"47" '),
         CLEAN.replace("1200.25", '" $ 1,200.25 "').replace("-3", "$(3.00)"),
         "name,unit,meaning\nage,years,at entry\nTotal cost,EUR,in all\n\n" + CLEAN,
@@ -227,3 +229,10 @@ def test_scores_that_count_up_by_chance_are_no_header(read):
 def test_a_tar_archive_is_refused(read):
     with pytest.raises(ValueError, match="tar archive"):
         read(gzip.compress(CLEAN.encode()), name="table.tar.gz")
+
+
+def test_a_level_does_not_set_the_decimal_mark(read):
+    text = 'mass,agent,y\n1.125 g,"1,3-butadiene",3\n2.125 g,benzene,5\n3.375 g,benzene,4\n'
+    assert read(text, "y").X[:, 0].tolist() == [1.125, 2.125, 3.375]
+    with pytest.raises(ValueError, match="decimal or a thousands mark"):
+        read(text.replace("1,3-butadiene", "1,5 l"), "y")

@@ -11,6 +11,7 @@ from cgmt.tables.cleaning import matrix as matrices
 from cgmt.tables.cleaning import missing_codes
 from cgmt.tables.cleaning.columns import Column, read_columns
 from cgmt.tables.cleaning.features import choose_features, sources_of
+from cgmt.tables.cleaning.identifiers import evident_identifiers
 from cgmt.tables.cleaning.matrix import Matrix, Source
 from cgmt.tables.cleaning.missing_codes import Suspect
 from cgmt.tables.cleaning.roles import Choices, Roles, assign_roles
@@ -32,13 +33,17 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
     """The table is of no use if `findings` has gained a fault."""
     names = Names(grid.header)
     roles = assign_roles(grid, names, choices, findings)
-    positions = list(dict.fromkeys([*roles.required, *roles.candidates]))
+    unasked = set(roles.candidates) - roles.kept - roles.categorical
+    evident = evident_identifiers(grid, names, sorted(unasked))
+    positions = [
+        position for position in dict.fromkeys([*roles.required, *roles.candidates]) if position not in evident
+    ]
     columns = read_columns(grid, names, positions, choices.na, roles.kept, findings)
     rows = rows_left_by(choices.drop, grid, findings)
     rows = data_rows(grid, list(columns.values()), rows, rows_named_in(choices.keep, grid), findings)
     _check_required(roles, names, columns, rows)
 
-    features = choose_features(grid, columns, roles, rows, findings)
+    features = choose_features(grid, columns, roles, evident, rows, findings)
     required = [columns[position] for position in roles.required]
     if choices.missing != "refuse":
         unfillable = [columns[position] for position in features.kinds] if choices.missing == "drop-rows" else []

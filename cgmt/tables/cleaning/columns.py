@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from cgmt.arrays import Array, Flags, Indices
+from cgmt.arrays import Array, Flags, Indices, sorted_distinct
 from cgmt.tables.cleaning.vocabulary import NO_WORD, Vocabulary, gather_words
 from cgmt.tables.findings import Findings, quoted
 from cgmt.tables.reading.grid import Grid
@@ -66,7 +66,7 @@ class Column:
     def distinct_words(self, rows: Indices) -> Indices:
         if self.words is None:
             return np.arange(0)
-        distinct: Indices = np.sort(pl.Series(self.words[rows]).unique().to_numpy())
+        distinct = sorted_distinct(self.words[rows])
         return distinct[1:] if len(distinct) and distinct[0] == NO_WORD else distinct
 
     def is_missing(self, rows: Indices) -> Flags:
@@ -138,7 +138,7 @@ def _typed_numbers(column: pl.Series) -> pl.Series:
 def _decimal_mark(grid: Grid, texts: Mapping[int, pl.Series], findings: Findings) -> str:
     """The mark of most cells that can be read only one way. A cell such as 1,234 can be read both ways."""
     doubt = None
-    has_comma_hint = False
+    comma_hints = 0  # less those at a point
     height = len(grid.row_numbers)
     for start, length in ((0, min(height, _FIRST_ROWS)), (_FIRST_ROWS, height - _FIRST_ROWS)):
         if length <= 0 or not texts:
@@ -149,15 +149,16 @@ def _decimal_mark(grid: Grid, texts: Mapping[int, pl.Series], findings: Findings
         marks = marks_in(marked)
         if marks.point.any() or marks.comma.any():
             return "." if marks.point.sum() >= marks.comma.sum() else ","
-        has_comma_hint |= bool(marks.hints_at_comma.any())
-        is_doubtful = marks.doubtful & (marked.str.contains(",").to_numpy() | (not grid.is_point_usual))
+        comma_hints += int(marks.hints_at_comma.sum() - marks.hints_at_point.sum())
+        is_point_doubtful = comma_hints > 0 or not grid.is_point_usual
+        is_doubtful = marks.doubtful & (marked.str.contains(",").to_numpy() | is_point_doubtful)
         if is_doubtful.any() and not doubt:
             index = int(is_doubtful.argmax())
             row = grid.row_numbers[start + places[index] % length]
             doubt = f"{quoted(marked[index].strip())} in row {row} could have a decimal or a thousands mark"
     if doubt:
         findings.refuse(doubt, {"decimal": "."}, {"decimal": ","})
-    return "," if has_comma_hint else "."
+    return "," if comma_hints > 0 else "."
 
 
 def _plain_numbers(texts: Mapping[int, pl.Series], decimal: str) -> dict[int, pl.Series]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from cgmt.arrays import Array, Flags, Indices
 from cgmt.tables.cleaning.columns import Column
+from cgmt.tables.cleaning.vocabulary import Vocabulary
 from cgmt.tables.findings import Findings, quoted
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -24,8 +25,8 @@ _MICROSECONDS_PER_DAY = 864e8
 _HALF_A_CENTURY = 50 * 365
 
 
-def are_dates(texts: pl.Series) -> Flags:
-    return texts.str.strip_chars().str.contains(_DATE).to_numpy()
+def are_dates(vocabulary: Vocabulary) -> Flags:
+    return vocabulary.matching(_DATE)
 
 
 def days_in(column: Column, rows: Indices, findings: Findings, is_for_order: bool = False) -> Array:

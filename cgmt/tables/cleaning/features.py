@@ -1,6 +1,6 @@
 """Which columns of a table become features, and of what kind."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from cgmt.arrays import Indices
@@ -14,6 +14,7 @@ from cgmt.tables.cleaning.matrix import Source
 from cgmt.tables.cleaning.roles import Roles
 from cgmt.tables.findings import Findings, named, quoted, shortened
 from cgmt.tables.reading.grid import Grid
+from cgmt.tables.reading.names import Names
 from cgmt.tables.schema import Input
 
 # Each level is a dense column, so more than these are taken only if the user asks.
@@ -28,10 +29,15 @@ class Features(NamedTuple):
 
 
 def choose_features(
-    grid: Grid, columns: Mapping[int, Column], roles: Roles, rows: Indices, findings: Findings
+    grid: Grid,
+    columns: Mapping[int, Column],
+    roles: Roles,
+    known_identifiers: Iterable[int],
+    rows: Indices,
+    findings: Findings,
 ) -> Features:
     """A candidate that is in neither list has no cells, or has been refused."""
-    features = Features({}, [])
+    features = Features({}, list(known_identifiers))
     plink = identifiers.plink_identifiers(grid.header)
     row_numbers = []
     for position in filter(columns.__contains__, roles.candidates):
@@ -50,7 +56,11 @@ def choose_features(
         else:
             features.kinds[position] = kind
             is_count = kind is Kind.NUMBER and identifiers.is_row_number(column, rows)
-            if is_count and not identifiers.is_trend(column, columns[roles.target], rows):
+            if is_count and position > 0 and identifiers.is_trend(column, columns[roles.target], rows):
+                findings.note(
+                    f"Column {quoted(column.name)} counts the rows, and is used since it predicts the target."
+                )
+            elif is_count:
                 row_numbers.append(position)
 
     # Where a count is the only column, it is what the user wants to fit to.
@@ -60,7 +70,8 @@ def choose_features(
         features.identifiers.extend(row_numbers)
     features.identifiers.sort()
     if features.identifiers:
-        left_out = named("column", [columns[position].name for position in features.identifiers])
+        names = Names(grid.header)
+        left_out = named("column", [names[position] for position in features.identifiers])
         reason = (
             "an identifier; --keep restores it"
             if len(features.identifiers) == 1

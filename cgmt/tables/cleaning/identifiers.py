@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+import polars as pl
 
-from cgmt.arrays import Array, Indices
-from cgmt.tables.cleaning.columns import Column
-from cgmt.tables.cleaning.kinds import Kind
-from cgmt.tables.reading.names import keys_of
+from cgmt.arrays import Array, Indices, sorted_distinct
+from cgmt.tables.cleaning.columns import Column, read_columns
+from cgmt.tables.cleaning.kinds import Kind, kind_of
+from cgmt.tables.findings import Findings
+from cgmt.tables.reading.grid import Grid
+from cgmt.tables.reading.names import Names
 
 # What a table's rows may be.
 _THINGS = {
@@ -20,7 +24,7 @@ _THINGS = {
 # A name that ends in one of these is an identifier's, even where it repeats, as a patient's does at each visit.
 _PLAIN_ENDINGS = {"id", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", *(f"{each}id" for each in _THINGS)}
 _PLAIN_NAMES = {"zip code", "postal code", "post code", "phone", "telephone", "phone number"}
-# These need the values to be distinct too. Those of the first kind also need a thing: a Reynolds number is a quantity.
+# These need the values to be distinct too. After a word that is no thing, they must also look like codes.
 _NUMBERINGS = {"no", "nr", "num", "number", "code", "#", "index", "name", "names"}
 _LIKELY_ENDINGS = {"key", "serial", "ref", "idx"}
 _LIKELY_NAMES = {*_THINGS, *_NUMBERINGS, "rowname", "rownames", "pid", "seqn", "sn", "s no", "sl no", "level 0"}
@@ -30,7 +34,8 @@ _COUNTERS = {"n", "i", "rank", "ranking", "seq", "sequence", "line", "entry", "p
 # A column of one of these names may count up by one, and still be a quantity.
 _QUANTITIES = {
     *("year", "yr", "quarter", "month", "week", "day", "date", "hour", "minute", "second", "time", "period", "trend"),
-    *("age", "dose", "depth", "step", "epoch", "t", "count", "size", "cycle", "iteration", "experience", "atomic"),
+    *("age", "dose", "depth", "step", "epoch", "t", "count", "size", "cycle", "iteration", "experience"),
+    *("atomic", "reynold", "mach", "wave", "octane"),
     *("temperature", "temp", "distance", "length", "height", "weight", "speed", "load", "pressure", "concentration"),
 }
 _PLINK_IDENTIFIERS = {"FID", "IID", "PAT", "MAT"}
@@ -38,11 +43,13 @@ _PLINK_IDENTIFIERS = {"FID", "IID", "PAT", "MAT"}
 # Row numbers start at one of these, or above any year.
 _FIRST_NUMBERS = (0, 1, 2, 3, 100, 101, 1000, 1001)
 _LAST_YEAR = 2200
-# At most this share of them has since been taken out.
+# Of more than a few, at most this share has since been taken out.
 _MOST_SKIPPED = 0.2
 # Fewer numbers may count up by chance, and fewer words may well be levels.
 _LEAST_COUNT = 6
 _FEW_LEVELS = 20
+_LEAST_CODE = 10_000
+_EVIDENT_ROWS = 2000
 # A correlation of so many standard errors is no chance.
 _CLEAR_TREND = 4
 
@@ -64,13 +71,14 @@ def is_identifier(column: Column, kind: Kind, rows: Indices) -> bool:
     if kind is Kind.DATE:
         return False
     is_named = is_named_as_identifier(column.name)
-    if kind is not Kind.CATEGORY and not is_named and not _could_be_named_as_one(column.name):
+    is_likely = _could_be_named_as_one(column.name)
+    if kind is not Kind.CATEGORY and not (is_named or is_likely or _is_numbering(column.name)):
         return False
     if kind is not Kind.NUMBER:
         given = int(np.count_nonzero(~column.is_missing(rows)))
         levels = _level_count(column, rows)
-        # has_id is a flag, and id_type a category.
-        is_plainly_one = is_named if kind is Kind.MIXED else _ends_as_identifier(column.name) and levels > 2
+        # has_id is a flag, and id_type and party_id are categories.
+        is_plainly_one = is_named if kind is Kind.MIXED else _ends_as_identifier(column.name) and levels > _LEAST_COUNT
         return is_plainly_one or levels == given > 1 or levels > max(given / 2, _FEW_LEVELS)
 
     values = column.values(rows)
@@ -78,7 +86,26 @@ def is_identifier(column: Column, kind: Kind, rows: Indices) -> bool:
     if not len(values) or np.any(values != np.round(values)):
         return False
     distinct = len(np.unique(values))
-    return (is_named and (distinct > 2 or values.max() > 1 or distinct == len(rows))) or distinct == len(values) > 2
+    if is_named:
+        return bool(distinct > 2 or values.max() > 1 or distinct == len(rows))
+    return distinct == len(values) > 2 and (is_likely or _are_like_codes(values))
+
+
+def evident_identifiers(grid: Grid, names: Names, positions: Iterable[int]) -> set[int]:
+    """The columns of text that are all different in the first rows of a long table. The rest need not be parsed."""
+    if len(grid.row_numbers) < 2 * _EVIDENT_ROWS:
+        return set()
+    first_rows = np.arange(_EVIDENT_ROWS)
+    texts = [position for position in positions if grid.columns[position].dtype == pl.String]
+    start = replace(
+        grid, columns=[column.head(_EVIDENT_ROWS) for column in grid.columns], row_numbers=grid.row_numbers[first_rows]
+    )
+    columns = read_columns(start, names, texts, na=(), verbatim=(), findings=Findings())
+    return {
+        position
+        for position, column in columns.items()
+        if kind_of(column, first_rows) is Kind.CATEGORY and _level_count(column, first_rows) == _EVIDENT_ROWS
+    }
 
 
 def is_row_number(column: Column, rows: Indices) -> bool:
@@ -86,11 +113,11 @@ def is_row_number(column: Column, rows: Indices) -> bool:
     if len(rows) < _LEAST_COUNT:
         return False
     first, last = column.numbers[int(rows[0])], column.numbers[int(rows[-1])]
-    if first is None or last is None or not 1 - _MOST_SKIPPED <= len(rows) / (abs(last - first) + 1) <= 1:
+    least_share = 1 - _MOST_SKIPPED if len(rows) > _FEW_LEVELS else 1
+    if first is None or last is None or not least_share <= len(rows) / (abs(last - first) + 1) <= 1:
         return False
     least = min(first, last)
-    is_quantity = not _QUANTITIES.isdisjoint(word.removesuffix("s") for word in _words(column.name))
-    if is_quantity or re.fullmatch(r"x\d*", column.name) or not (least in _FIRST_NUMBERS or least > _LAST_YEAR):
+    if _is_named_as_quantity(column.name) or not (least in _FIRST_NUMBERS or least > _LAST_YEAR):
         return False
     steps = np.diff(column.values(rows)) * np.sign(last - first)
     return bool(np.all((steps >= 1) & (steps == np.round(steps))))
@@ -132,10 +159,25 @@ def _could_be_named_as_one(name: str) -> bool:
     return is_numbering or is_likely or bool(_GIVEN_BY_A_PROGRAM.fullmatch(name))
 
 
+def _is_numbering(name: str) -> bool:
+    return not _NUMBERINGS.isdisjoint(_words(name)[1:][-1:]) and not _is_named_as_quantity(name)
+
+
+def _is_named_as_quantity(name: str) -> bool:
+    is_listed = not _QUANTITIES.isdisjoint(word.removesuffix("s") for word in _words(name))
+    return is_listed or bool(re.fullmatch(r"x\d*", name))
+
+
+def _are_like_codes(values: Array) -> bool:
+    """Long and all about as long, or nearly every number of a range."""
+    is_dense = len(values) >= max((1 - _MOST_SKIPPED) * (np.ptp(values) + 1), _FEW_LEVELS)
+    return bool(is_dense or (values.min() >= _LEAST_CODE and np.quantile(values, 0.9) < 10 * np.quantile(values, 0.1)))
+
+
 def _level_count(column: Column, rows: Indices) -> int:
     plain = column.plain_values(rows)
-    words = keys_of(column.vocabulary.texts.gather(column.distinct_words(rows)))
-    return words.n_unique() + len(np.unique(plain[~np.isnan(plain)]))
+    words = sorted_distinct(column.vocabulary.first_spellings[column.distinct_words(rows)])
+    return len(words) + len(np.unique(plain[~np.isnan(plain)]))
 
 
 @lru_cache(maxsize=1)  # each rule asks in turn

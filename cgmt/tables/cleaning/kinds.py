@@ -1,6 +1,7 @@
 """Whether a column holds numbers, dates or text. One that holds both numbers and text is not guessed at."""
 
 from enum import Enum
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from cgmt.tables.reading.numbers import CURRENCY, parse_numbers
 
 # So few words that start like numbers, such as 1st and 2nd or <5 and 65+, are levels.
 _FEW_WORDS = 10
-_LIKE_A_NUMBER = r"^\s*(?:[^\p{L}\d]*|(?i:approx|about|ca|c)\.?\s*)\d[\d.,'’\s]*\D{0,12}$"
+_LIKE_A_NUMBER = r"^\s*(?:[^\p{L}\d]*|(?i:approx|about|ca|c)[.\s]+)\d[\d.,'’\s]*\D{0,12}$"
 # Where these recur they are levels. Where they do not, they are measurements, and no identifiers.
 _AMOUNTS = (
     r"\p{L}{1,3}\.?\s*\d[\d.,]*[.,]\d+",  # R 10.38
@@ -52,18 +53,18 @@ def kind_of(column: Column, rows: Indices) -> Kind:
         are_settings = unit.isalpha() and not is_currency(unit) and len(words) <= min(_FEW_WORDS, len(rows) / 2)
         return Kind.CATEGORY if are_settings and not len(plain) else Kind.NUMBER
 
-    texts = vocabulary.texts.gather(words)
-    if 2 * are_dates(texts).sum() > len(words) + len(plain):
+    if 2 * are_dates(vocabulary)[words].sum() > len(words) + len(plain):
         return Kind.DATE
-    return Kind.MIXED if _is_mostly_numbers(column, rows, plain, texts, words) else Kind.CATEGORY
+    return Kind.MIXED if _is_mostly_numbers(column, rows, plain, words) else Kind.CATEGORY
 
 
-def _is_mostly_numbers(column: Column, rows: Indices, plain: Array, texts: pl.Series, words: Indices) -> bool:
+def _is_mostly_numbers(column: Column, rows: Indices, plain: Array, words: Indices) -> bool:
     """By its cells, or by its distinct values: most cells of a measurement may be "below the limit"."""
-    is_number = ~np.isnan(column.vocabulary.values[words]) & ~column.vocabulary.is_truth[words]
+    vocabulary = column.vocabulary
+    is_number = ~np.isnan(vocabulary.values[words]) & ~vocabulary.is_truth[words]
     pattern = _LIKE_AN_AMOUNT if 2 * len(words) > len(rows) else _LIKE_A_NUMBER
-    numeric_words = int((texts.str.contains(pattern).to_numpy() | is_number).sum())
-    has_amounts = bool((texts.filter(is_number).str.contains(r"\p{Sc}|%|\d[.,]\d")).any())
+    numeric_words = int((vocabulary.matching(pattern)[words] | is_number).sum())
+    has_amounts = is_number.any() and vocabulary.matching(r"\p{Sc}|%|\d[.,]\d")[words[is_number]].any()
     if not len(plain) and not has_amounts and numeric_words <= _FEW_WORDS:
         return False
     distinct_plain = len(np.unique(plain))
@@ -88,6 +89,7 @@ def unit_of(column: Column, rows: Indices) -> str | None:
     return str(unit) if is_currency(unit) or not has_bare_numbers else None
 
 
+@lru_cache
 def is_currency(unit: str) -> bool:
     return bool(pl.Series([unit]).str.contains(f"^(?:{CURRENCY})$").item())
 

@@ -1,6 +1,7 @@
 """A new table's rows as the features of a fitted model. The schema says what each column is."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,12 @@ from cgmt.tables.schema import Input, Schema
 _PERCENT = "%"
 # A value is noted if it lies beyond the training rows by so many times their span.
 _FAR_SPANS = 3
+
+
+class _Scored(NamedTuple):
+    rows: Indices
+    is_skipped: Flags  # for a missing cell
+    unseen: str  # the rule for a level that the model does not know
 
 
 def read_new_rows(source: object, schema: Schema, options: NewRowOptions) -> NewRows:
@@ -91,10 +98,15 @@ def _new_rows(grid: Grid, schema: Schema, options: NewRowOptions, may_have_stray
         raise TableError("there are no rows below the header")
     row_numbers = grid.row_numbers[rows]
 
+    is_skipped = np.zeros(len(rows), dtype=bool)
+    for column in columns.values() if options.missing == "drop-rows" else ():
+        is_skipped |= column.is_missing(rows)
+    scored = _Scored(rows, is_skipped, options.unseen)
+
     sources = []
     gaps: dict[str, Flags] = {}
     for position, column in columns.items():
-        if source := _source(inputs[position], column, rows, grid.row_numbers, options.unseen, findings):
+        if source := _source(inputs[position], column, scored, grid.row_numbers, findings):
             sources.append(source)
     matrix = matrices.build_matrix(sources, rows)
     for source, start in zip(sources, matrix.starts.tolist(), strict=True):
@@ -104,13 +116,11 @@ def _new_rows(grid: Grid, schema: Schema, options: NewRowOptions, may_have_stray
     _screen(sources, matrix, {names[position] for position in kept}, row_numbers, findings)
     _note_outliers(sources, matrix, findings)
 
-    is_skipped = np.zeros(len(rows), dtype=bool)
     if gaps and options.missing == "refuse":
         matrices.refuse_gaps(gaps, row_numbers, findings)
     elif gaps and options.missing == "mean":
         matrices.note_filled(gaps, "the training rows' mean", findings)
     elif gaps:
-        is_skipped = np.any(list(gaps.values()), axis=0)
         findings.note(
             f"No prediction for {numbered(row_numbers[is_skipped])}, for missing cells; --missing mean fills them."
         )
@@ -162,10 +172,11 @@ def _lacking(wanted: Sequence[str], unused: Sequence[str]) -> str:
 
 
 def _source(
-    described: Input, column: Column, rows: Indices, row_numbers: Indices, unseen: str, findings: Findings
+    described: Input, column: Column, scored: _Scored, row_numbers: Indices, findings: Findings
 ) -> Source | None:
+    rows = scored.rows
     if described.kind == "category":
-        return Source(described, column, levels=_levels(described, column, rows, row_numbers, unseen, findings))
+        return Source(described, column, levels=_levels(described, column, scored, row_numbers, findings))
     first = rows[(~column.is_missing(rows)).argmax()] if described.kind == "date" or column.is_typed_as_date else 0
     is_date = column.is_typed_as_date or (described.kind == "date" and np.isnan(column.plain_values(rows)).all())
     if is_date != (described.kind == "date"):
@@ -203,9 +214,7 @@ def _could_be_share(size: float, of: float) -> bool:
     return 0 < size <= max(1, of / 10)
 
 
-def _levels(
-    described: Input, column: Column, rows: Indices, row_numbers: Indices, unseen: str, findings: Findings
-) -> Indices:
+def _levels(described: Input, column: Column, scored: _Scored, row_numbers: Indices, findings: Findings) -> Indices:
     """Each row's level among the model's. An unseen one is NO_LEVEL, as a missing one is."""
     exact = {level: position for position, level in enumerate(described.levels)}
     loose = {level_key(level): position for position, level in enumerate(described.levels)}
@@ -214,15 +223,16 @@ def _levels(
     if described.levels == TRUTH_LEVELS:
         loose |= {"0": 0, "1": 1}
 
-    own = levels_of(column, rows, is_exact=True)
+    own = levels_of(column, scored.rows, is_exact=True)
     positions = np.array([*(exact.get(name, loose.get(level_key(name), NO_LEVEL)) for name in own.names), NO_LEVEL])
     levels: Indices = positions[own.of_row]
-    new = [name for name, position in zip(own.names, positions, strict=False) if position == NO_LEVEL]
-    if not new:
+    is_unseen = (levels == NO_LEVEL) & (own.of_row != NO_LEVEL) & ~scored.is_skipped
+    if not is_unseen.any():
         return levels
-    unseen_rows = row_numbers[rows[(levels == NO_LEVEL) & (own.of_row != NO_LEVEL)]]
+    new = [own.names[level] for level in np.unique(own.of_row[is_unseen])]
+    unseen_rows = row_numbers[scored.rows[is_unseen]]
     found = f"the {named('unseen level', new)} in {numbered(unseen_rows)}"
-    if unseen == "refuse":
+    if scored.unseen == "refuse":
         known = shortened(list(map(quoted, described.levels)))
         findings.refuse(f"column {quoted(column.name)} has {found}, and the model knows {known}", {"unseen": "mean"})
     else:

@@ -1,5 +1,6 @@
 """Rows that are no data: a row of units, a repeated header, notes below the table, and totals."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -110,10 +111,12 @@ def _notes_below(grid: Grid, rows: Indices) -> Indices:
     first, *others = [column for name, column in zip(grid.header, grid.columns, strict=True) if name]
     if first.dtype != pl.String or not others:
         return np.arange(0)
+    is_numeric = first.gather(rows[:1]).cast(pl.Float64, strict=False).null_count() == 0
     count = 0
     for row in rows[:0:-1][:_MOST_NOTE_ROWS].tolist():
         is_alone = all(_is_empty(column.slice(row, 1)) for column in others)
-        if not is_alone or not is_note(first[row] or "") or (first == first[row]).sum() > 1:
+        is_text = is_note(first[row] or "") or (is_numeric and bool(re.match(r"\s*[^\W\d]{3}", first[row] or "")))
+        if not is_alone or not is_text or (first == first[row]).sum() > 1:
             break
         count += 1
     return rows[len(rows) - count :]

@@ -23,6 +23,9 @@ def read_times(column: Column, rows: Indices, row_numbers: Indices, findings: Fi
         texts = (
             column.cells.gather(rows).cast(pl.String).str.strip_chars().set(pl.Series(column.is_missing(rows)), None)
         )
+        months = ("1 " + texts.str.replace("-", " ")).str.to_date("%d %B %Y", strict=False)  # Jan 2024
+        if months.null_count() == texts.null_count() and texts.str.contains(r"\d{4}$").all():
+            return months.to_physical().cast(pl.Float64).to_numpy()
         # 2024.25 is a number, but 2024.10 beside 2024.9 is October.
         has_months = texts.str.ends_with(".10").any() and texts.str.contains(r"\.\d$").any()
         for pattern in (_YEAR_LAST,) if kind is Kind.NUMBER and not has_months else (_YEAR_LAST, _YEAR_FIRST):

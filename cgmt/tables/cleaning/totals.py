@@ -18,6 +18,8 @@ _STATISTIC_LABEL = rf"(?i)^\s*(?:\w+ )?{_STATISTIC}(?: ?\(.*\))?\W*$"
 # Statistics stand in so many last rows at most.
 _LAST_ROWS = 10
 
+# A label stands in one of so many first columns of text, and is judged by so many of numbers.
+_LABEL_COLUMNS = 12
 _JUDGED_COLUMNS = 12
 # A row with no label is looked at further only if it is the sum in one of so many first columns.
 _SCREENED_COLUMNS = 3
@@ -44,8 +46,8 @@ def summary_rows(grid: Grid, columns: Sequence[Column], rows: Indices, needs_lab
     """With `needs_label`, a row is either labelled and proved, or data."""
     if len(rows) < 3:
         return Summaries()
-    texts = [column for column in grid.columns if column.dtype == pl.String]
-    is_total = _labelled(texts, _TOTAL_LABEL, rows)
+    texts = list(islice((column for column in grid.columns if column.dtype == pl.String), _LABEL_COLUMNS))
+    is_total: Flags = np.logical_or.reduce(_labels(texts, _TOTAL_LABEL, rows))
     is_labelled = is_total | _labelled_as_statistic(texts, rows)
     if not is_labelled.any() or is_labelled.all():
         return Summaries() if needs_label else _unlabelled(columns, rows)
@@ -69,25 +71,23 @@ def summary_rows(grid: Grid, columns: Sequence[Column], rows: Indices, needs_lab
     return Summaries(rows[is_proved], only_labelled=rows[ends[is_doubtful]])
 
 
-def _labelled(texts: Sequence[pl.Series], pattern: str, rows: Indices) -> Flags:
+def _labels(texts: Sequence[pl.Series], pattern: str, rows: Indices) -> Flags:
+    """With a row for each of the texts."""
     if not texts:
-        return np.zeros(len(rows), dtype=bool)
+        return np.zeros((0, len(rows)), dtype=bool)
     first = int(rows[0])
     cells = pl.concat([column.slice(first) for column in texts])
     is_label = cells.str.contains(pattern).fill_null(False).to_numpy().reshape(len(texts), -1)
-    is_labelled: Flags = np.logical_or.reduce(is_label)[rows - first]
-    return is_labelled
+    return is_label[:, rows - first]
 
 
 def _labelled_as_statistic(texts: Sequence[pl.Series], rows: Indices) -> Flags:
     """A word that comes again in its column is a level."""
     is_labelled = np.zeros(len(rows), dtype=bool)
     last_rows = rows[-_LAST_ROWS:]
-    if _labelled(texts, _STATISTIC_LABEL, last_rows).any():
-        for column in texts:
-            is_label = column.gather(last_rows).str.contains(_STATISTIC_LABEL).fill_null(False)
-            if is_label.any():
-                is_labelled[-_LAST_ROWS:] |= (is_label & column.is_unique().gather(last_rows)).to_numpy()
+    is_label = _labels(texts, _STATISTIC_LABEL, last_rows)
+    for position in np.flatnonzero(is_label.any(axis=1)).tolist():
+        is_labelled[-_LAST_ROWS:] |= is_label[position] & texts[position].is_unique().gather(last_rows).to_numpy()
     return is_labelled
 
 
@@ -127,27 +127,33 @@ def _unlabelled(columns: Sequence[Column], rows: Indices) -> Summaries:
 
 
 def _sum_up(columns: list[Array], is_labelled: Flags, is_total: Flags, is_at_the_foot: Flags) -> Flags:
-    """Which labelled rows hold the sums or centres of all the others, or the sums of the run above or below."""
+    """Which labelled rows hold the sums or centres of all the others, or the sums of some."""
     places = np.flatnonzero(is_labelled)
-    whole_sums = np.zeros(len(places), dtype=int)
-    matches = np.zeros(len(places), dtype=int)
-    given = np.zeros(len(places), dtype=int)
+    is_whole_sum = np.zeros(len(places), dtype=bool)
+    centres, run_sums, given = np.zeros((3, len(places)), dtype=int)
+    block_sums = 0
     for values in columns:
         is_term = ~is_labelled & np.isfinite(values)
         running = np.cumsum(np.where(is_term, values, 0))
         runs = np.diff(running[places], prepend=0, append=running[-1])
         shown = values[places]
-        is_run_sum = _is_close(shown, runs[:-1], _SUM_TOLERANCE) | _is_close(shown, runs[1:], _SUM_TOLERANCE)
-        is_whole_sum = _is_close(shown, running[-1], _SUM_TOLERANCE)
-        # As where a block of totals, one for each year, stands apart from the rows for men and for women.
-        is_whole_sum |= _is_close(np.array([np.nansum(values[is_total])]), running[-1], _SUM_TOLERANCE)
-        is_whole_sum &= is_total[places]
-        whole_sums += is_whole_sum & (is_term.sum() > 1)
-        is_centre = _is_centre(shown, values[is_term]) & is_at_the_foot[places]
-        matches += is_whole_sum | is_centre | (is_run_sum & is_total[places])
         given += np.isfinite(shown) & (shown != 0)
-    # A row of data is near the centre in a column or two by chance, and hardly ever near a sum.
-    return (whole_sums > 0) | (matches > np.where(is_total[places], 1 / 2, 2 / 3) * given)
+        is_whole_sum |= _is_close(shown, running[-1], _SUM_TOLERANCE) & (is_term.sum() > 1)
+        centres += _is_centre(shown, values[is_term])
+        run_sums += _is_close(shown, runs[:-1], _SUM_TOLERANCE) | _is_close(shown, runs[1:], _SUM_TOLERANCE)
+        block_sums += _is_close(np.array([np.nansum(values[is_total])]), running[-1], _SUM_TOLERANCE).item()
+
+    totals = is_total[places]
+    # A row of data is near the centre in a column or two by chance.
+    is_proved: Flags = (is_whole_sum & totals) | (is_at_the_foot[places] & (3 * centres > 2 * given))
+    # So are a few rows of the level "All" the sums of their neighbours. Subtotals all are, and are in the minority.
+    if 2 * np.count_nonzero(totals & ~is_proved) <= np.count_nonzero(~is_labelled):
+        is_subtotal = totals & (2 * run_sums > given)
+        if 4 * np.count_nonzero(is_subtotal | (totals & is_proved)) >= 3 * totals.sum():
+            is_proved |= is_subtotal
+        # As where a block of totals, one for each year, stands apart from the rows for men and for women.
+        is_proved |= totals & (2 * block_sums >= len(columns) > 0)
+    return is_proved
 
 
 def _is_centre(shown: Array, terms: Array) -> Flags:

@@ -1,13 +1,15 @@
 """The cells of a table that are not plain numbers. Each distinct one is a *word*, and is parsed once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from cgmt.arrays import Array, Flags, Indices
+from cgmt.tables.reading.names import keys_of
 from cgmt.tables.reading.numbers import are_missing, parse_numbers
 
 NO_WORD = 0
@@ -24,6 +26,20 @@ class Vocabulary:
     is_missing: Flags
     is_truth: Flags
     decimal: str
+    _matches: dict[str, Flags] = field(default_factory=dict, repr=False)
+
+    # A call of polars for each column would cost a wide table seconds, so these are for all words at once.
+
+    def matching(self, pattern: str) -> Flags:
+        if pattern not in self._matches:
+            self._matches[pattern] = self.texts.str.strip_chars().str.contains(pattern).to_numpy()
+        return self._matches[pattern]
+
+    @cached_property
+    def first_spellings(self) -> Indices:
+        """For each word, the first that differs from it only in letter case or spacing."""
+        keys = keys_of(self.texts).to_frame("key").with_row_index()
+        return keys.select(pl.col("index").first().over("key")).to_series().to_numpy().astype(np.intp)
 
 
 def gather_words(columns: Sequence[pl.Series], decimal: str) -> tuple[Vocabulary, list[Indices]]:

@@ -25,6 +25,9 @@ def read_parquet(path: Path, request: Request) -> Grid:
     try:
         scan = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
         check_cells(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        # A long text that is stored once may stand in every row.
+        lengths = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String).str.len_bytes().cast(pl.UInt64)
+        check_bytes(int(scan.select(lengths.sum()).collect().to_numpy().sum()), "its text")
         return from_polars(scan.collect(), request)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise TableError(f"it cannot be read as Parquet: {str(error).splitlines()[0]}") from None

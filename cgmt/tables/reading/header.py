@@ -20,7 +20,7 @@ SEARCHED_ROWS = 100
 JUDGED_COLUMNS = 50
 # Fewer numbers in a row of data may count up evenly by chance.
 _LONG_COUNT = 6
-_NOTE = re.compile(r"\s*(?:[*#`]|[^\W\d]+(?: [^\W\d]+)?: )")
+_NOTE = re.compile(r"\s*(?:[*#`]\D|[^\W\d]+(?: [^\W\d]+)?:)")  # such as "* estimated" and "Source:"
 
 
 class HeaderNotFoundError(Exception):
@@ -51,12 +51,13 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 def is_note(text: str) -> bool:
     """A word or a name is more likely the identifier of a row whose other cells are missing."""
-    return starts_a_note(text) or ":" in text or (len(text.split()) > 2 and not text.istitle())
+    return bool(_NOTE.match(text)) or (len(text.split()) > 2 and not text.istitle())
 
 
-def starts_a_note(text: str) -> bool:
-    """As "Source:" and an asterisk do."""
-    return bool(_NOTE.match(text))
+def is_footnote(cells: Sequence[str]) -> bool:
+    """Whether a row that has too few cells is text, and no row of data that was cut short."""
+    text = cells[0].strip()
+    return bool(_NOTE.match(text)) or (len(cells) == 1 and text[0] not in "+-.0123456789" and key(text) != "nan")
 
 
 def find_header(rows: Rows, anchors: Sequence[str]) -> Header | None:
@@ -106,7 +107,8 @@ def check_header(rows: Rows, position: int, row_number: int, anchors: Sequence[s
         if key(cell) not in wanted:
             continue
         recurs = any(cell in cells[column : column + 1] for cells in below)
-        if (recurs or _is_number(cell)) and _is_like_data(rows[position], below, recurs):
+        is_number = _is_number(cell)
+        if (recurs or is_number) and _is_like_data(rows[position], below, recurs and is_number):
             problem = f"row {row_number} has {quoted(cell)}, but looks like data, and not like a header"
             raise TableError(problem, {"header": False}, {"header": True})
         return
@@ -143,7 +145,7 @@ def first_data_row(rows: Rows) -> int:
 def _is_like_data(cells: Sequence[str], below: Rows, recurs: bool = False) -> bool:
     """Whether a row has numbers wherever the rows below do, and they are no names such as years or wavelengths.
 
-    `recurs` says that one of its cells comes again in its column.
+    `recurs` says that one of its numbers comes again in its column.
     """
     numbers = _numbers([cells, *below])
     row, body = numbers[0], numbers[1:]

@@ -21,6 +21,7 @@ _SIGN = r"[-+−]"
 # The digits of a cell that has one number, after no word but a currency's code.
 _BARE_NUMBER = rf"^(?:[^0-9A-Za-z.,]|[A-Z]{{1,3}}[ $])*([0-9.,{_OTHER_GROUPING}]*[0-9](?:[eE]{_SIGN}?[0-9]+)?)[^0-9]*$"
 _ENDS_IN_A_WORD = r"[A-Za-z][^0-9]*$"
+_ENDS_IN_A_UNIT = r"[0-9] ?[°µA-Za-z][A-Za-z/²³.]{0,5}$"
 _MONTH_AND_YEAR = r"^(?:0?[1-9]|1[0-2])\.(?:19|20)[0-9][0-9]$"
 
 
@@ -46,6 +47,7 @@ class Marks(NamedTuple):
     point: Flags
     comma: Flags
     doubtful: Flags
+    hints_at_point: Flags
     hints_at_comma: Flags
 
 
@@ -87,16 +89,18 @@ def are_missing(texts: pl.Series) -> Flags:
 def marks_in(texts: pl.Series) -> Marks:
     stripped = texts.fill_null("").str.strip_chars()
     has_mark = (stripped.str.contains("[.,][0-9]") & ~stripped.str.contains(_MONTH_AND_YEAR)).to_numpy()
-    is_hint = stripped.str.contains(_ENDS_IN_A_WORD).to_numpy()
+    has_word = stripped.str.contains(_ENDS_IN_A_WORD).to_numpy()
+    has_unit = stripped.str.contains(_ENDS_IN_A_UNIT).to_numpy()
     # Only the digits and their marks count here, and without a unit the patterns are far quicker to compile.
     bare = stripped.str.extract(_BARE_NUMBER).fill_null("")
     fits_point = has_mark & bare.str.contains(f"^{_digits('.')}$").to_numpy()
     fits_comma = has_mark & bare.str.contains(f"^{_digits(',')}$").to_numpy()
     return Marks(
-        point=fits_point & ~fits_comma & ~is_hint,
-        comma=fits_comma & ~fits_point & ~is_hint,
+        point=fits_point & ~fits_comma & ~has_word,
+        comma=fits_comma & ~fits_point & ~has_word,
         doubtful=fits_point & fits_comma,
-        hints_at_comma=fits_comma & ~fits_point & is_hint,
+        hints_at_point=fits_point & ~fits_comma & has_unit,
+        hints_at_comma=fits_comma & ~fits_point & has_unit,
     )
 
 

@@ -20,7 +20,7 @@ from cgmt.arrays import Indices
 from cgmt.checks.errors import TableError
 from cgmt.tables.findings import Findings, counted, dropping_rows, named, numbered
 from cgmt.tables.reading.grid import Request, check_bytes, check_cells
-from cgmt.tables.reading.header import SEARCHED_ROWS, filled, is_note, starts_a_note
+from cgmt.tables.reading.header import SEARCHED_ROWS, filled, is_footnote
 from cgmt.tables.reading.text_layout import Layout, for_splitting
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
@@ -125,7 +125,7 @@ def write_tidy(path: Path, layout: Layout, request: Request, findings: Findings,
         out.write("\n")
         writer = csv.writer(out, delimiter=TIDY_DELIMITER, lineterminator="\n")
         for row, cells in _numbered_rows(stream, layout, request, findings):
-            if len(cells) < named_width and (is_note if len(cells) == 1 else starts_a_note)(cells[0]):
+            if len(cells) < named_width and is_footnote(cells):
                 footnotes[row] = len(cells)
             elif len(cells) < named_width or filled(cells[width:]):
                 uneven[row] = len(cells)

@@ -66,9 +66,14 @@ def _sheets(book: CalamineWorkbook, request: Request, knows_merges: bool) -> lis
             raise ArgumentError("sheet", f"must be one of {choices}, got {request.sheet!r}")
     sheets = []
     for each in listed:
-        content = book.get_sheet_by_name(each.name, load_merged_cells=knows_merges)
-        top = [list(map(name_of, row)) for row in _cells(content, knows_merges, SEARCHED_ROWS + _SAMPLED_ROWS)]
         is_hidden = each.visible != SheetVisibleEnum.Visible
+        try:
+            content = book.get_sheet_by_name(each.name, load_merged_cells=knows_merges)
+        except CalamineError as error:
+            if is_hidden and request.sheet is None:
+                continue
+            raise TableError(f"sheet {quoted(each.name)} cannot be read: {error}") from None
+        top = [list(map(name_of, row)) for row in _cells(content, knows_merges, SEARCHED_ROWS + _SAMPLED_ROWS)]
         sheets.append(_Sheet(content, is_hidden, top, headers.find_header(top, request.anchors)))
     return sheets
 
@@ -125,9 +130,14 @@ def _grid(sheet: _Sheet, cells: Cells, request: Request, findings: Findings) -> 
         header = sheet.top[position]
         start = position + 1
 
-    rows = [index for index in range(start, len(cells)) if any(map(name_of, cells[index]))]
+    rows = [index for index in range(start, len(cells)) if _is_filled(cells[index])]
     columns = [from_cells([cells[index][column] for index in rows]) for column in range(len(header))]
     return Grid(header, columns, np.array(rows, dtype=np.intp) + 1)
+
+
+def _is_filled(row: list[Any]) -> bool:
+    """One stray cell can make a sheet huge, and counting is much the quicker test."""
+    return row.count(None) < len(row) and any(map(name_of, row))
 
 
 def _refuse_merged_rows(path: Path, grid: Grid, findings: Findings) -> None:
