@@ -6,7 +6,7 @@ import numpy as np
 
 import cgmt
 from peers import gaussian_data
-from timing import Row, call, command, python, side_by_side
+from timing import Row, command, python, side_by_side
 
 # Rows and columns, with the target. All but the first make about 100 MB.
 SHAPES = [(2000, 20), (100_000, 100), (1_000_000, 10), (5000, 2000), (800, 12_000)]
@@ -104,12 +104,13 @@ def tables(rng, options):
     for n, width in SHAPES:
         _, size = _write_table(rng, n, width)
         table = cgmt.read_table("table.csv", "y")
-        candidates = cgmt.fit_table(table).candidates
-        ridge = python(_RIDGE.format(candidates=candidates))
+        fit = cgmt.fit_table(table)
+        fit.save("model.json")
+        candidates = fit.candidates
+        turns = [(command("fit table.csv --target y"), python(_RIDGE.format(candidates=candidates))) for _ in range(3)]
+        ours, ridge = map(min, zip(*turns, strict=True))
         peer = f"pandas and `RidgeCV`, {candidates} penalties"
-        yield Row(f"`cgmt fit`, {size}", *command("fit table.csv --target y --save model.json"), peer, ridge, 1)
-        seconds, megabytes = call(lambda table=table: cgmt.fit_table(table))
-        yield Row(f"`fit_table`, a matrix of {table.X.nbytes / 1e6:.3g} MB", seconds, megabytes, "the same", ridge)
+        yield Row(f"`cgmt fit`, {size}", *ours, peer, ridge, 1)
         if n > width:
             yield Row("`cgmt forecast`", *command("forecast table.csv --target y"), "the same", ridge)
         scoring = command("apply model.json table.csv -o scores.csv")
