@@ -10,7 +10,7 @@ from cgmt.checks.errors import Remedy
 from cgmt.tables.cleaning.columns import Column
 from cgmt.tables.cleaning.levels import NO_LEVEL
 from cgmt.tables.cleaning.missing_codes import could_be_code
-from cgmt.tables.findings import Findings, counted, named, one_or_list, quoted
+from cgmt.tables.findings import Findings, one_or_list, quoted
 from cgmt.tables.reading.grid import check_cells
 from cgmt.tables.schema import Input
 
@@ -93,28 +93,3 @@ def refuse_infinite(name: str, values: Array, row_numbers: Indices, findings: Fi
         findings.refuse(
             f"{problem}, which is not a number", {"na": one_or_list(marks), "missing": "drop-rows"}, *more_remedies
         )
-
-
-def refuse_gaps(
-    gaps: dict[str, Flags], row_numbers: Indices, findings: Findings, *more_remedies: Remedy, can_drop: bool = True
-) -> None:
-    """`gaps` has the missing cells of each column that has any."""
-    name = min(gaps, key=lambda name: gaps[name].argmax())
-    problem = f"column {quoted(name)} has no value in row {row_numbers[gaps[name].argmax()]}"
-    count = sum(map(np.count_nonzero, gaps.values()))
-    if count > 1:
-        problem += f" ({count:,} cells are missing, in {named('column', list(gaps))})"
-    findings.refuse(problem, {"missing": "drop-rows"} if can_drop else None, {"missing": "mean"}, *more_remedies)
-
-
-def gaps_by_column(sources: Sequence[Source], matrix: Matrix) -> dict[str, Flags]:
-    return {
-        source.input.name: np.isnan(matrix.X[:, start])
-        for source, start in zip(sources, matrix.starts.tolist(), strict=True)
-        if matrix.has_gaps[start]
-    }
-
-
-def note_filled(gaps: dict[str, Flags], with_what: str, findings: Findings) -> None:
-    count = sum(map(np.count_nonzero, gaps.values()))
-    findings.note(f"Filled {counted(count, 'missing cell')} with {with_what}, in {named('column', list(gaps))}.")

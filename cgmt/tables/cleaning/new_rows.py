@@ -1,7 +1,6 @@
 """A new table's rows as the features of a fitted model. The schema says what each column is."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -13,12 +12,11 @@ from cgmt.tables.cleaning import matrix as matrices
 from cgmt.tables.cleaning import missing_codes
 from cgmt.tables.cleaning.carried import carried_columns
 from cgmt.tables.cleaning.columns import Column, read_columns
-from cgmt.tables.cleaning.dates import days_in
-from cgmt.tables.cleaning.kinds import check_numbers, is_currency, unit_of
-from cgmt.tables.cleaning.levels import NO_LEVEL, TRUTH_LEVELS, level_key, levels_of
+from cgmt.tables.cleaning.gaps import gaps_in, note_filled, refuse_gaps
 from cgmt.tables.cleaning.matrix import Matrix, Source
+from cgmt.tables.cleaning.new_cells import Scored, source_for
 from cgmt.tables.cleaning.stray_rows import data_rows, rows_left_by, rows_named_in
-from cgmt.tables.findings import Findings, findings_in, named, numbered, quoted, shortened
+from cgmt.tables.findings import Findings, findings_in, named, numbered
 from cgmt.tables.reading.grid import Grid, Request, names_from_one
 from cgmt.tables.reading.header import HeaderNotFoundError
 from cgmt.tables.reading.names import Names, key, listed, nearest_names, rows_named
@@ -26,15 +24,8 @@ from cgmt.tables.reading.numbers import are_missing
 from cgmt.tables.reading.sources import is_made_for_people, read_grid, source_name
 from cgmt.tables.schema import Input, Schema
 
-_PERCENT = "%"
 # A value is noted if it lies beyond the training rows by so many times their span.
 _FAR_SPANS = 3
-
-
-class _Scored(NamedTuple):
-    rows: Indices
-    is_skipped: Flags  # for a missing cell
-    unseen: str  # the rule for a level that the model does not know
 
 
 def read_new_rows(source: object, schema: Schema, options: NewRowOptions) -> NewRows:
@@ -98,37 +89,21 @@ def _new_rows(grid: Grid, schema: Schema, options: NewRowOptions, may_have_stray
         raise TableError("there are no rows below the header")
     row_numbers = grid.row_numbers[rows]
 
-    is_skipped = np.zeros(len(rows), dtype=bool)
-    for column in columns.values() if options.missing == "drop-rows" else ():
-        is_skipped |= column.is_missing(rows)
-    scored = _Scored(rows, is_skipped, options.unseen)
-
-    sources = []
-    gaps: dict[str, Flags] = {}
-    for position, column in columns.items():
-        if source := _source(inputs[position], column, scored, grid.row_numbers, findings):
-            sources.append(source)
+    scored = Scored(rows, _are_skipped(columns.values(), rows, options.missing), options.unseen)
+    found = (
+        source_for(inputs[position], columns[position], scored, grid.row_numbers, findings) for position in columns
+    )
+    sources = [source for source in found if source]
     matrix = matrices.build_matrix(sources, rows)
-    for source, start in zip(sources, matrix.starts.tolist(), strict=True):
-        # An unseen level leaves a gap in the matrix too, and has a rule of its own.
-        if matrix.has_gaps[start] and (is_missing := source.column.is_missing(rows)).any():
-            gaps[source.input.name] = is_missing
     _screen(sources, matrix, {names[position] for position in kept}, row_numbers, findings)
     _note_outliers(sources, matrix, findings)
+    _report_gaps(sources, matrix, scored, row_numbers, options.missing, findings)
 
-    if gaps and options.missing == "refuse":
-        matrices.refuse_gaps(gaps, row_numbers, findings)
-    elif gaps and options.missing == "mean":
-        matrices.note_filled(gaps, "the training rows' mean", findings)
-    elif gaps:
-        findings.note(
-            f"No prediction for {numbered(row_numbers[is_skipped])}, for missing cells; --missing mean fills them."
-        )
     carried = carried_columns(grid, names, schema, inputs, kept, rows)
     if not carried and np.any(np.diff(row_numbers) > 1):
         carried = {"row": row_numbers}
         findings.note("Some rows are empty or were left out, so each record has its row's number.")
-    return NewRows(matrix.X, is_skipped, carried, findings.notes)
+    return NewRows(matrix.X, scored.is_skipped, carried, findings.notes)
 
 
 def _with_known_level(inputs: Mapping[int, Input], columns: Mapping[int, Column]) -> Indices:
@@ -171,75 +146,6 @@ def _lacking(wanted: Sequence[str], unused: Sequence[str]) -> str:
     return f"{problem}, or rename one of {nearest_names(wanted[0], unused)}" if any(unused) else problem
 
 
-def _source(
-    described: Input, column: Column, scored: _Scored, row_numbers: Indices, findings: Findings
-) -> Source | None:
-    rows = scored.rows
-    if described.kind == "category":
-        return Source(described, column, levels=_levels(described, column, scored, row_numbers, findings))
-    first = rows[(~column.is_missing(rows)).argmax()] if described.kind == "date" or column.is_typed_as_date else 0
-    is_date = column.is_typed_as_date or (described.kind == "date" and np.isnan(column.plain_values(rows)).all())
-    if is_date != (described.kind == "date"):
-        cell = f"{quoted(column.text_at(first))} in row {row_numbers[first]}"
-        findings.refuse(f"column {quoted(column.name)} has {cell}, but the model takes a {described.kind} there")
-        return None
-    if is_date:
-        return Source(described, column, days=days_in(column, rows, findings))
-    if not check_numbers(column, rows, row_numbers, findings):
-        return None
-    _check_unit(described, column, rows, findings)
-    return Source(described, column)
-
-
-def _check_unit(described: Input, column: Column, rows: Indices, findings: Findings) -> None:
-    unit = "" if column.words is None else unit_of(column, rows)
-    if unit == described.unit:
-        return
-    name = quoted(column.name)
-    size = float(np.abs(np.nan_to_num(column.values(rows))).max())
-    fitted_size = float(np.abs(described.extent or 0).max())
-    if unit and described.unit:
-        findings.refuse(f"column {name} is in {unit}, but the model takes it in {described.unit}: convert it")
-    # A spreadsheet holds 12% as 0.12, and writes it to a text file as 12%.
-    elif described.unit == _PERCENT and _could_be_share(size, of=fitted_size):
-        findings.refuse(f"column {name} may hold shares of 1, but the model takes percentages: write them as 12%")
-    elif unit == _PERCENT and _could_be_share(fitted_size, of=size):
-        findings.refuse(f"column {name} is in %, but the model may take shares of 1: write them as plain numbers")
-    elif unit and unit != _PERCENT and not is_currency(unit):
-        findings.refuse(f"column {name} is in {unit}, but the model's had no unit: write them as those were written")
-
-
-def _could_be_share(size: float, of: float) -> bool:
-    """Whether one column's largest value suggests shares of 1, beside that of a column of percentages."""
-    return 0 < size <= max(1, of / 10)
-
-
-def _levels(described: Input, column: Column, scored: _Scored, row_numbers: Indices, findings: Findings) -> Indices:
-    """Each row's level among the model's. An unseen one is NO_LEVEL, as a missing one is."""
-    exact = {level: position for position, level in enumerate(described.levels)}
-    loose = {level_key(level): position for position, level in enumerate(described.levels)}
-    if len(loose) < len(exact):  # the fit told them apart by letter case
-        loose = {}
-    if described.levels == TRUTH_LEVELS:
-        loose |= {"0": 0, "1": 1}
-
-    own = levels_of(column, scored.rows, is_exact=True)
-    positions = np.array([*(exact.get(name, loose.get(level_key(name), NO_LEVEL)) for name in own.names), NO_LEVEL])
-    levels: Indices = positions[own.of_row]
-    is_unseen = (levels == NO_LEVEL) & (own.of_row != NO_LEVEL) & ~scored.is_skipped
-    if not is_unseen.any():
-        return levels
-    new = [own.names[level] for level in np.unique(own.of_row[is_unseen])]
-    unseen_rows = row_numbers[scored.rows[is_unseen]]
-    found = f"the {named('unseen level', new)} in {numbered(unseen_rows)}"
-    if scored.unseen == "refuse":
-        known = shortened(list(map(quoted, described.levels)))
-        findings.refuse(f"column {quoted(column.name)} has {found}, and the model knows {known}", {"unseen": "mean"})
-    else:
-        findings.note(f"Took the training rows' mix of levels for {found}, in column {quoted(column.name)}.")
-    return levels
-
-
 def _screen(
     sources: Sequence[Source], matrix: Matrix, kept: set[str], row_numbers: Indices, findings: Findings
 ) -> None:
@@ -263,3 +169,35 @@ def _note_outliers(sources: Sequence[Source], matrix: Matrix, findings: Findings
                 far.append(source.input.name)
     if far:
         findings.note(f"Some values are far outside the range of the training rows, in {named('column', far)}.")
+
+
+def _are_skipped(columns: Iterable[Column], rows: Indices, missing: str | None) -> Flags:
+    is_skipped = np.zeros(len(rows), dtype=bool)
+    if missing == "drop-rows":
+        for column in columns:
+            is_skipped |= column.is_missing(rows)
+    return is_skipped
+
+
+def _report_gaps(
+    sources: Sequence[Source],
+    matrix: Matrix,
+    scored: Scored,
+    row_numbers: Indices,
+    missing: str | None,
+    findings: Findings,
+) -> None:
+    # An unseen level leaves a gap in the matrix too, and has a rule of its own.
+    suspects = [
+        source.column for source, has_gaps in zip(sources, matrix.has_gaps[matrix.starts], strict=True) if has_gaps
+    ]
+    gaps = gaps_in(suspects, scored.rows)
+    if not gaps:
+        return
+    if missing == "refuse":
+        refuse_gaps(gaps, row_numbers, findings)
+    elif missing == "mean":
+        note_filled(gaps, "the training rows' mean", findings)
+    else:
+        skipped = numbered(row_numbers[scored.is_skipped])
+        findings.note(f"No prediction for {skipped}, for missing cells; --missing mean fills them.")

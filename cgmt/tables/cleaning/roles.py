@@ -42,6 +42,15 @@ class Roles(NamedTuple):
         """The columns in which no row may lack a value."""
         return [position for position in (self.target, self.groups, self.time) if position is not None]
 
+    @property
+    def undecided(self) -> list[int]:
+        """The candidates of which no option speaks."""
+        return sorted(set(self.candidates) - self.kept - self.categorical)
+
+    def used_besides(self, excluded: set[int]) -> list[int]:
+        """With the target first."""
+        return [position for position in dict.fromkeys([*self.required, *self.candidates]) if position not in excluded]
+
 
 def assign_roles(grid: Grid, names: Names, choices: Choices, findings: Findings) -> Roles:
     target = _the_column("target", choices.target, names)
