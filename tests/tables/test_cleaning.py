@@ -300,3 +300,7 @@ def test_the_columns_of_a_long_table(read):
     names = [f"shop {index}" for index in range(5000)]
     table = read(as_csv(name=names, side=["east", "west"] * 2500, cost=costs, **columns), "y")
     assert (table.names, table.schema.identifiers) == (["side=west", "cost", "x"], ("name",))
+
+
+def test_an_accent_is_the_same_however_it_is_encoded(read):
+    assert read("town,y\nBern,1\nK\u00f6ln,2\nKo\u0308ln,4\n", "y", keep="town").names == ["town=K\u00f6ln"]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -67,7 +68,7 @@ def _spellings(column: Column, rows: Indices) -> tuple[list[_Spelling], Indices]
     distinct = column.distinct_words(rows)
     positions = np.searchsorted(distinct, words[is_word])
     spelling_of_row[is_word] = len(spellings) + positions
-    texts = [" ".join(text.split()) for text in column.vocabulary.texts.gather(distinct)]
+    texts = [" ".join(unicodedata.normalize("NFC", text).split()) for text in column.vocabulary.texts.gather(distinct)]
     spellings += map(_Spelling, texts, np.bincount(positions, minlength=len(distinct)).tolist())
     return spellings, spelling_of_row
 
