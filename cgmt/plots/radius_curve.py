@@ -43,6 +43,7 @@ def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plo
     names = ("sr", "ar") if is_regression else ("log_loss", "robust_log_loss")
     eps, plain, attacked = (np.asarray(fit.curve[name], dtype=float) for name in ("eps", *names))
     ax = styled(ax, r"training radius $\varepsilon$", "mean squared error" if is_regression else "log-loss")
+    _scale_radii(ax, eps)  # before anything is drawn, or the margins would be those of a linear axis
 
     attack = "the training radius" if fit.eps_test == fit.eps else f"radius {fit.eps_test:g}"
     for index, (risks, label) in enumerate(((plain, "no attack"), (attacked, f"attack of {attack}"))):
@@ -54,7 +55,6 @@ def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plo
         )
     ax.axvline(fit.eps, color="0.3", linewidth=1, linestyle=":", label=f"chosen radius, {fit.eps:.3g}")
 
-    _scale_radii(ax, eps)
     ceiling = _HIGHEST_SHOWN * max(attacked[0], attacked[eps == fit.eps].max(initial=0))
     if 0 < plain.min() < _LEAST_LINEAR_SHARE * ceiling:
         ax.set_yscale("log")

@@ -54,3 +54,4 @@ def test_a_radius_curve_draws_every_candidate(fit, risk, eps, scale):
     ax = plots.radius_curve(result).ax
     assert np.array_equal(ax.lines[0].get_data(), [result.curve["eps"], result.curve[risk]])
     assert ax.get_xscale() == scale
+    assert scale == "linear" or ax.get_xlim()[0] > -0.001
