@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from cgmt.checks.arguments import one_of
+from cgmt.checks.errors import Remedy
 from cgmt.tables.cleaning.assemble import assemble
 from cgmt.tables.cleaning.roles import Choices
 from cgmt.tables.findings import findings_in
@@ -111,8 +112,13 @@ def read_table(
         is_verbatim=lambda name: _is_among(name, verbatim),
         is_unused=lambda name: _is_among(name, choices.drop) and not _is_among(name, used),
     )
+
+    def works(remedy: Remedy) -> bool:
+        """The column of times is read even if it is dropped."""
+        return remedy.get("drop", "") != choices.time
+
     try:
-        with findings_in(source_name(path), lambda remedy: remedy.get("drop", "") != choices.time) as findings:
+        with findings_in(source_name(path), works) as findings:
             return assemble(read_grid(path, request, findings), choices, header is not False, findings)
     except HeaderNotFoundError as error:
         raise no_such_column("target", choices.target, error.names) from None

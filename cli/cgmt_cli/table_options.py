@@ -94,10 +94,10 @@ def take_reading(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_and_report(path: Path, options: dict[str, Any], status: Status) -> "cgmt.Table":
-    with spelling_remedies(), status.shown("Reading"):
-        read = cgmt.read_table(path, **options)
     from cgmt.tables.findings import counted
 
+    with spelling_remedies(), status.shown("Reading"):
+        read = cgmt.read_table(path, **options)
     size = f"{counted(len(read.y), 'row')} and {counted(len(read.names), 'feature')}"
     note(f"Read {size}; the target is {read.target!r}.")
     if read.notes:

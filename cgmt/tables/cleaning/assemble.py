@@ -35,7 +35,7 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
     rows = data_rows(grid, list(columns.values()), rows, rows_named_in(choices.keep, grid), findings)
     _check_required(roles, names, columns, rows)
 
-    features = choose_features(grid, columns, roles, evident, rows, findings)
+    features = choose_features(grid, names, columns, roles, evident, rows, findings)
     required = [columns[position] for position in roles.required]
     if choices.missing != "refuse":
         unfillable = [columns[position] for position in features.kinds] if choices.missing == "drop-rows" else []

@@ -7,8 +7,9 @@ import polars as pl
 
 from cgmt.arrays import Indices
 from cgmt.output.columns import Column, Columns
+from cgmt.tables.cleaning.column_names import is_named_as_identifier
 from cgmt.tables.cleaning.columns import read_columns
-from cgmt.tables.cleaning.identifiers import is_identifier, is_named_as_identifier, is_row_number
+from cgmt.tables.cleaning.identifiers import is_identifier, is_row_number
 from cgmt.tables.cleaning.kinds import Kind, kind_of
 from cgmt.tables.findings import Findings
 from cgmt.tables.reading.grid import Grid

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cgmt.arrays import Indices
 from cgmt.checks.errors import Remedy
 from cgmt.tables.cleaning import identifiers
+from cgmt.tables.cleaning.column_names import plink_identifiers
 from cgmt.tables.cleaning.columns import Column
 from cgmt.tables.cleaning.dates import days_in
 from cgmt.tables.cleaning.kinds import Kind, check_numbers, kind_of, unit_of
@@ -30,6 +31,7 @@ class Features(NamedTuple):
 
 def choose_features(
     grid: Grid,
+    names: Names,
     columns: Mapping[int, Column],
     roles: Roles,
     known_identifiers: Iterable[int],
@@ -38,7 +40,7 @@ def choose_features(
 ) -> Features:
     """A candidate that is in neither list has no cells, or has been refused."""
     features = Features({}, list(known_identifiers))
-    plink = identifiers.plink_identifiers(grid.header)
+    plink = plink_identifiers(grid.header)
     row_numbers = []
     for position in filter(columns.__contains__, roles.candidates):
         column = columns[position]
@@ -70,7 +72,6 @@ def choose_features(
         features.identifiers.extend(row_numbers)
     features.identifiers.sort()
     if features.identifiers:
-        names = Names(grid.header)
         left_out = named("column", [names[position] for position in features.identifiers])
         reason = (
             "an identifier; --keep restores it"

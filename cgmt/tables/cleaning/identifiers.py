@@ -1,84 +1,61 @@
 """Columns that only name their rows. As features they teach nothing, or leak the order of a sorted target."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from cgmt.arrays import Array, Indices, sorted_distinct
+from cgmt.tables.cleaning.column_names import (
+    could_be_named_as_one,
+    ends_as_identifier,
+    is_named_as_counter,
+    is_named_as_identifier,
+    is_named_as_quantity,
+    is_numbering,
+)
 from cgmt.tables.cleaning.columns import Column, read_columns
 from cgmt.tables.cleaning.kinds import Kind, kind_of
 from cgmt.tables.findings import Findings
 from cgmt.tables.reading.grid import Grid
 from cgmt.tables.reading.names import Names
 
-# What a table's rows may be.
-_THINGS = {
-    *("row", "obs", "observation", "record", "case", "subject", "patient", "sample", "participant", "respondent"),
-    *("customer", "client", "student", "employee", "member", "person", "user", "account", "order", "invoice"),
-    *("ticket", "policy", "transaction", "item", "product", "part", "serial", "reference", "roll", "flight"),
-}
-# A name that ends in one of these is an identifier's, even where it repeats, as a patient's does at each visit.
-_PLAIN_ENDINGS = {"id", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", *(f"{each}id" for each in _THINGS)}
-_PLAIN_NAMES = {"zip code", "postal code", "post code", "phone", "telephone", "phone number"}
-# These need the values to be distinct too. After a word that is no thing, they must also look like codes.
-_NUMBERINGS = {"no", "nr", "num", "number", "code", "#", "index", "name", "names"}
-_LIKELY_ENDINGS = {"key", "serial", "ref", "idx"}
-_LIKELY_NAMES = {*_THINGS, *_NUMBERINGS, "rowname", "rownames", "pid", "seqn", "sn", "s no", "sl no", "level 0"}
-_GIVEN_BY_A_PROGRAM = re.compile(r"Unnamed: .*|\.\.\.\d+")
-# Where these count up by one, they are no quantity, however well they predict.
-_COUNTERS = {"n", "i", "rank", "ranking", "seq", "sequence", "line", "entry", "pos", "position", "counter"}
-# A column of one of these names may count up by one, and still be a quantity.
-_QUANTITIES = {
-    *("year", "yr", "quarter", "month", "week", "day", "date", "hour", "minute", "second", "time", "period", "trend"),
-    *("age", "dose", "depth", "step", "epoch", "t", "count", "size", "cycle", "iteration", "experience"),
-    *("atomic", "reynold", "mach", "wave", "octane"),
-    *("temperature", "temp", "distance", "length", "height", "weight", "speed", "load", "pressure", "concentration"),
-}
-_PLINK_IDENTIFIERS = {"FID", "IID", "PAT", "MAT"}
-
 # Row numbers start at one of these, or above any year.
 _FIRST_NUMBERS = (0, 1, 2, 3, 100, 101, 1000, 1001)
 _LAST_YEAR = 2200
 # Of more than a few, at most this share has since been taken out.
+_FEW_ROWS = 20
 _MOST_SKIPPED = 0.2
 # Fewer numbers may count up by chance, and fewer words may well be levels.
 _LEAST_COUNT = 6
 _FEW_LEVELS = 20
+# Text that is named as an identifier is a category all the same, up to so many levels.
+_FEW_NAMED_LEVELS = 6
+# Smaller numbers that happen to differ may be counts.
 _LEAST_CODE = 10_000
+# Text that differs in so many rows has too many levels to be a feature, whatever follows.
 _EVIDENT_ROWS = 2000
+# A target is sorted if at most this share of its steps go the other way, as they do between groups.
+_MOST_REVERSALS = 0.2
 # A correlation of so many standard errors is no chance.
 _CLEAR_TREND = 4
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+|\d+|#")
-
-
-def plink_identifiers(names: Iterable[str]) -> set[str]:
-    """The family and person of each row of PLINK's files, and those of their parents."""
-    found = _PLINK_IDENTIFIERS.intersection(name.removeprefix("#") for name in names)
-    return {*found, "#FID"} if {"FID", "IID"} <= found else set()
-
-
-def is_named_as_identifier(name: str) -> bool:
-    words = _words(name)
-    return _ends_as_identifier(name) or words[:1] == ("id",) or " ".join(words) in _PLAIN_NAMES
 
 
 def is_identifier(column: Column, kind: Kind, rows: Indices) -> bool:
     if kind is Kind.DATE:
         return False
     is_named = is_named_as_identifier(column.name)
-    is_likely = _could_be_named_as_one(column.name)
-    if kind is not Kind.CATEGORY and not (is_named or is_likely or _is_numbering(column.name)):
+    is_likely = could_be_named_as_one(column.name)
+    if kind is not Kind.CATEGORY and not (is_named or is_likely or is_numbering(column.name)):
         return False
     if kind is not Kind.NUMBER:
         given = int(np.count_nonzero(~column.is_missing(rows)))
         levels = _level_count(column, rows)
         # has_id is a flag, and id_type and party_id are categories.
-        is_plainly_one = is_named if kind is Kind.MIXED else _ends_as_identifier(column.name) and levels > _LEAST_COUNT
+        is_plainly_one = (
+            is_named if kind is Kind.MIXED else ends_as_identifier(column.name) and levels > _FEW_NAMED_LEVELS
+        )
         return is_plainly_one or levels == given > 1 or levels > max(given / 2, _FEW_LEVELS)
 
     values = column.values(rows)
@@ -95,8 +72,10 @@ def evident_identifiers(grid: Grid, names: Names, positions: Iterable[int]) -> s
     """The columns of text that are all different in the first rows of a long table. The rest need not be parsed."""
     if len(grid.row_numbers) < 2 * _EVIDENT_ROWS:
         return set()
-    first_rows = np.arange(_EVIDENT_ROWS)
     texts = [position for position in positions if grid.columns[position].dtype == pl.String]
+    if not texts:
+        return set()
+    first_rows = np.arange(_EVIDENT_ROWS)
     start = replace(
         grid, columns=[column.head(_EVIDENT_ROWS) for column in grid.columns], row_numbers=grid.row_numbers[first_rows]
     )
@@ -113,11 +92,11 @@ def is_row_number(column: Column, rows: Indices) -> bool:
     if len(rows) < _LEAST_COUNT:
         return False
     first, last = column.numbers[int(rows[0])], column.numbers[int(rows[-1])]
-    least_share = 1 - _MOST_SKIPPED if len(rows) > _FEW_LEVELS else 1
+    least_share = 1 - _MOST_SKIPPED if len(rows) > _FEW_ROWS else 1
     if first is None or last is None or not least_share <= len(rows) / (abs(last - first) + 1) <= 1:
         return False
     least = min(first, last)
-    if _is_named_as_quantity(column.name) or not (least in _FIRST_NUMBERS or least > _LAST_YEAR):
+    if is_named_as_quantity(column.name) or not (least in _FIRST_NUMBERS or least > _LAST_YEAR):
         return False
     steps = np.diff(column.values(rows)) * np.sign(last - first)
     return bool(np.all((steps >= 1) & (steps == np.round(steps))))
@@ -128,9 +107,8 @@ def is_trend(count: Column, target: Column, rows: Indices) -> bool:
     y = target.values(rows)
     is_given = np.isfinite(y)
     steps = np.diff(y[is_given])
-    # Most steps go one way if it is sorted, even if only within groups.
-    is_sorted = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) <= _MOST_SKIPPED * len(steps)
-    if is_sorted or len(count.name) < 3 or not _COUNTERS.isdisjoint(_words(count.name)):
+    is_sorted = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) <= _MOST_REVERSALS * len(steps)
+    if is_sorted or is_named_as_counter(count.name):
         return False
     with np.errstate(all="ignore"):
         correlation = np.corrcoef(count.values(rows)[is_given], y[is_given])[0, 1]
@@ -146,31 +124,9 @@ def could_be_index(values: Array) -> bool:
     return bool(is_mostly_counting or (is_distinct and (len(values) >= _LEAST_COUNT or values.min() <= 1)))
 
 
-def _ends_as_identifier(name: str) -> bool:
-    return not _PLAIN_ENDINGS.isdisjoint(_words(name)[-1:])
-
-
-def _could_be_named_as_one(name: str) -> bool:
-    words = _words(name)
-    if name == "NO" or not words:  # the gas
-        return False
-    is_numbering = len(words) > 1 and words[-2] in _THINGS and words[-1] in _NUMBERINGS
-    is_likely = " ".join(words) in _LIKELY_NAMES or words[-1] in _LIKELY_ENDINGS
-    return is_numbering or is_likely or bool(_GIVEN_BY_A_PROGRAM.fullmatch(name))
-
-
-def _is_numbering(name: str) -> bool:
-    return not _NUMBERINGS.isdisjoint(_words(name)[1:][-1:]) and not _is_named_as_quantity(name)
-
-
-def _is_named_as_quantity(name: str) -> bool:
-    is_listed = not _QUANTITIES.isdisjoint(word.removesuffix("s") for word in _words(name))
-    return is_listed or bool(re.fullmatch(r"x\d*", name))
-
-
 def _are_like_codes(values: Array) -> bool:
     """Long and all about as long, or nearly every number of a range."""
-    is_dense = len(values) >= max((1 - _MOST_SKIPPED) * (np.ptp(values) + 1), _FEW_LEVELS)
+    is_dense = len(values) >= max((1 - _MOST_SKIPPED) * (np.ptp(values) + 1), _FEW_ROWS)
     return bool(is_dense or (values.min() >= _LEAST_CODE and np.quantile(values, 0.9) < 10 * np.quantile(values, 0.1)))
 
 
@@ -178,9 +134,3 @@ def _level_count(column: Column, rows: Indices) -> int:
     plain = column.plain_values(rows)
     words = sorted_distinct(column.vocabulary.first_spellings[column.distinct_words(rows)])
     return len(words) + len(np.unique(plain[~np.isnan(plain)]))
-
-
-@lru_cache(maxsize=1)  # each rule asks in turn
-def _words(name: str) -> tuple[str, ...]:
-    """Of PassengerId, passenger_id or "Passenger ID" alike."""
-    return tuple(word.lower() for word in _WORD.findall(name))

@@ -87,8 +87,8 @@ def splits(folds: FoldsOption, groups: ArrayLike | None, n: int, seed: int) -> S
     return Folds(_generator(seed).permutation(n) % min(count, n))
 
 
-def describe(folds: Sequence[Split], groups: ArrayLike | None, is_forward: bool = False) -> str:
-    if is_forward or isinstance(folds, Forward):
+def describe(folds: Sequence[Split], groups: ArrayLike | None, is_forward: bool) -> str:
+    if is_forward:
         return f"predicting {len(folds)} later block{'s' * (len(folds) > 1)} from the rows before"
     return f"{len(folds)}-fold cross-validation" + ("" if groups is None else " by group")
 

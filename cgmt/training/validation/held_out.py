@@ -147,7 +147,8 @@ def held_out(validation: RegressionValidation, folds: FoldsOption, groups: Array
     if folds is None and n < _FEW_ROWS and data.X.size <= _SMALL_TABLE:
         folds = 2 * folding.DEFAULT_FOLDS
     splits = folding.splits(folds, groups, n, seed)
-    return _by(Scheme(validation.refits(splits), folding.describe(splits, groups)), validation)
+    method = folding.describe(splits, groups, is_forward=isinstance(folds, folding.Forward))
+    return _by(Scheme(validation.refits(splits), method), validation)
 
 
 def best_index(validation: RegressionValidation, risks: HeldOut) -> int:
