@@ -53,6 +53,9 @@ from .theory.planning.tuning import best_radius as best_radius
 from .theory.predict import Prediction as Prediction
 from .theory.predict import predict as predict
 from .theory.predict import predict_baseline as predict_baseline
+from .training.classification import ClassifierFit as ClassifierFit
+from .training.classification import SeparableError as SeparableError
+from .training.classification import train_classifier as train_classifier
 from .training.extensions.baselines import BaselinePath as BaselinePath
 from .training.extensions.baselines import train_baseline as train_baseline
 from .training.extensions.bounds import interpolation_bounds as interpolation_bounds
@@ -66,9 +69,6 @@ from .training.extensions.pca import adversarial_pca as adversarial_pca
 from .training.extensions.perturbation import WorstCase as WorstCase
 from .training.extensions.perturbation import worst_case as worst_case
 from .training.extensions.perturbation import worst_perturbation as worst_perturbation
-from .training.logistic import ClassifierFit as ClassifierFit
-from .training.logistic import SeparableError as SeparableError
-from .training.logistic import train_classifier as train_classifier
 from .training.path import TrainingPath as TrainingPath
 from .training.path import train_path as train_path
 from .training.pivotal import pivotal_radius as pivotal_radius
@@ -80,3 +80,5 @@ from .training.validation.held_out import HeldOut as HeldOut
 from .training.validation.held_out import held_out_risks as held_out_risks
 
 __version__: str
+from .model.losses.base import MarginLoss as MarginLoss
+from .model.losses.base import RegressionLoss as RegressionLoss

@@ -1,11 +1,17 @@
 """The array types that every room speaks in, and a few operations on them."""
 
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[np.float64]
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
+
+    Matrix: TypeAlias = Array | csc_array
+else:  # SciPy's sparse arrays take long to load, and only a caller who has one needs them
+    Matrix = Array
 Flags: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
 Batch: TypeAlias = "slice[int, int, None]"
@@ -25,10 +31,26 @@ _PRODUCT_ENTRIES = 1 << 18
 _LEAST_PRODUCT_ROWS = 1024
 
 
+def dense(few: Matrix) -> Array:
+    """A few rows or columns of a matrix that may be sparse."""
+    array: Array = few if isinstance(few, np.ndarray) else few.toarray()
+    return array
+
+
 def length(vector: Array) -> Array:
     """The Euclidean norm along the last axis, without the temporary array that `np.linalg.norm` makes."""
     norm: Array = np.sqrt(np.vecdot(vector, vector))
     return norm
+
+
+def weighted_sum(values: Array | Flags, weights: Array | None) -> float:
+    return float(values.sum() if weights is None else values @ weights)
+
+
+def row_sums(values: Array | Flags) -> Array:
+    """Along the last axis, which stays."""
+    sums: Array = np.add.reduce(values, axis=-1, keepdims=True)
+    return sums
 
 
 def clipped(values: Array, low: Numbers, high: Numbers) -> Array:

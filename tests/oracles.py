@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 COMMAND = [sys.executable, "-m", "cgmt_cli"]
-ATTACK_ORDER = {"l2": 2, "linf": np.inf}
-DUAL_ORDER = {"l2": 2, "linf": 1}
+ATTACK_ORDER = {"l2": 2, "linf": np.inf, "l3": 3, "l1.5": 1.5}
+DUAL_ORDER = {"l2": 2, "linf": 1, "l3": 1.5, "l1.5": 3}
 
 
 def reference(name):

@@ -8,12 +8,14 @@ from typing import SupportsIndex, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.arrays import Array, Flags, Numbers
+from cgmt.arrays import Array, Flags, Matrix, Numbers
 from cgmt.checks.errors import ArgumentError
 
 Choice = TypeVar("Choice")
 
 MAX_RADII = 10_000
+# Weights or scales that differ by more than this would overflow when squared.
+_WIDEST_RATIO = 1e100
 # A larger Python integer may overflow a float, so NumPy converts it and reports that.
 _LARGEST_PLAIN_INTEGER = 2**63
 
@@ -44,11 +46,75 @@ def finite_array(name: str, value: ArrayLike, *dimensions: int) -> Array:
 
 
 def checked_data(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+    if is_sparse(X):
+        raise ArgumentError("X", "must be a dense array here, got a sparse one")
     features = finite_array("X", X, 2)
-    target = finite_array("y", y, 1)
-    if len(features) != len(target):
-        raise ArgumentError("y", f"must have one value per row of X, {len(features)}, got {len(target)}")
-    return features, target
+    return features, _one_for_each("y", y, len(features), "row")
+
+
+def checked_matrix_data(X: ArrayLike, y: ArrayLike) -> tuple[Matrix, Array]:
+    """`checked_data`, for an X that may be sparse."""
+    features = checked_matrix(X)
+    return features, _one_for_each("y", y, features.shape[0], "row")
+
+
+def is_sparse(X: object) -> bool:
+    """Without loading SciPy's sparse arrays."""
+    return hasattr(X, "tocsc")
+
+
+def checked_matrix(X: ArrayLike) -> Matrix:
+    """A dense array, or a sparse one that is stored by columns."""
+    if not is_sparse(X):
+        return finite_array("X", X, 2)
+    from scipy.sparse import csc_array
+
+    shape = np.shape(X)
+    if len(shape) != 2 or 0 in shape:
+        raise ArgumentError("X", f"must be a non-empty 2-D array, got shape {shape}")
+    matrix = csc_array(X, copy=True)
+    matrix.data = real_array("X", matrix.data)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    is_finite = np.isfinite(matrix.data)
+    if not is_finite.all():
+        entry = int(is_finite.argmin())
+        index = [int(matrix.indices[entry]), int(np.searchsorted(matrix.indptr, entry, side="right")) - 1]
+        raise ArgumentError("X", f"must be finite, got {matrix.data[entry]} at index {index}")
+    return matrix
+
+
+def checked_weights(sample_weight: ArrayLike | None, n: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = _sizes("sample_weight", sample_weight, n, "row")
+    if not weights.any():
+        raise ArgumentError("sample_weight", "must have a weight above zero, got only zeros")
+    return weights
+
+
+def checked_scales(attack_scales: ArrayLike | None, p: int) -> Array | None:
+    """None if they change nothing."""
+    scales = None if attack_scales is None else _sizes("attack_scales", attack_scales, p, "column")
+    return None if scales is None or np.all(scales == 1) else scales
+
+
+def _sizes(name: str, value: ArrayLike, count: int, part: str) -> Array:
+    sizes = _one_for_each(name, value, count, part)
+    if sizes.min() < 0:
+        raise ArgumentError(name, f"must be at least 0, got {sizes.min():g} at index {sizes.argmin()}")
+    positive = sizes[sizes > 0]
+    if len(positive) and positive.min() < positive.max() / _WIDEST_RATIO:
+        span = f"{positive.min():g} and {positive.max():g}"
+        raise ArgumentError(name, f"must be 0 or within a factor of {_WIDEST_RATIO:g} of each other, got {span}")
+    return sizes
+
+
+def _one_for_each(name: str, value: ArrayLike, count: int, part: str) -> Array:
+    values = finite_array(name, value, 1)
+    if len(values) != count:
+        raise ArgumentError(name, f"must have one value per {part} of X, {count}, got {len(values)}")
+    return values
 
 
 def nonnegative(name: str, value: ArrayLike) -> Numbers:

@@ -40,9 +40,10 @@ def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plo
     >>> cgmt.plots.radius_curve(fit).save("curve.png")
     """
     is_regression = isinstance(fit, TableFit)
-    names = ("sr", "ar") if is_regression else ("log_loss", "robust_log_loss")
+    loss = "log_loss" if "log_loss" in fit.curve else "loss"
+    names = ("sr", "ar") if is_regression else (loss, f"robust_{loss}")
     eps, plain, attacked = (np.asarray(fit.curve[name], dtype=float) for name in ("eps", *names))
-    ax = styled(ax, r"training radius $\varepsilon$", "mean squared error" if is_regression else "log-loss")
+    ax = styled(ax, r"training radius $\varepsilon$", "mean squared error" if is_regression else loss.replace("_", "-"))
     _scale_radii(ax, eps)  # before anything is drawn, or the margins would be those of a linear axis
 
     attack = "the training radius" if fit.eps_test == fit.eps else f"radius {fit.eps_test:g}"

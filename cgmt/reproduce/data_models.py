@@ -37,5 +37,5 @@ def population(model: str, attack: Attack, p: int) -> Population | None:
 
 def interpolation_threshold(sample: Sample, attack: Attack) -> float:
     if sample.S is None:
-        return thresholds(sample.X, sample.y, attack=attack.name).interpolation
+        return thresholds(sample.X, sample.y, attack=attack.name).interpolation or 0.0
     return mapped_threshold(sample.X, sample.y, sample.S, attack=attack.name)

@@ -17,7 +17,7 @@ from cgmt.simulation.store import Stored
 from cgmt.tables.table import Table
 from cgmt.training.extensions.baselines import train_baseline
 from cgmt.training.path import train_path
-from cgmt.training.problem import prepare
+from cgmt.training.preparation import prepare
 from cgmt.training.validation.scaling import Scaling
 
 _LABELS = {

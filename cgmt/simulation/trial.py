@@ -15,7 +15,7 @@ from cgmt.simulation import cost
 from cgmt.simulation.implicit import ImplicitGaussian, OutOfDirectionsError
 from cgmt.simulation.setting import SOLVER_VERSION, Failure, Measurement, Outcome, Setting, Task
 from cgmt.training.extensions.baselines import TOLERANCE, baseline_path
-from cgmt.training.problem import prepare
+from cgmt.training.preparation import prepare
 from cgmt.training.solvers.message_passing import GaussianProblem, train_by_products
 from cgmt.training.train import DEFAULT_TOL, fits, ignore
 

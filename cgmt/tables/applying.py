@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike
 from cgmt.arrays import Array, Flags
 from cgmt.checks.arguments import one_of, real_array, scalar
 from cgmt.checks.errors import ArgumentError
-from cgmt.model.attacks import attack_named
+from cgmt.model.attacks import any_attack_named
+from cgmt.model.losses import LOGISTIC
+from cgmt.model.reach import Reach
 from cgmt.output.columns import Column, Columns
 from cgmt.output.results import DETAIL, IF_SET, Result
 from cgmt.tables.models import TableClassifier, TableModel
@@ -55,7 +57,8 @@ class TablePredictions(Result):
     prediction_low, prediction_high : ndarray or None
         The least and the largest number that an attack on the row can make the model predict.
     probability, probability_low, probability_high : ndarray or None
-        The probability of a predicted class, and its range under attack. Below 0.5, the class changes.
+        The probability of a predicted class, and its range under attack. Below 0.5, the class changes. Only the
+        logistic loss has one.
     eps_test : float
         The radius of that attack.
     identifiers : mapping of str to ndarray
@@ -106,7 +109,7 @@ def apply_model(
         new = _from_table(table, model) if isinstance(table, Table) else _from_array(table, model, missing)
 
     scores = _scores(model, new.X)
-    shift = attack_named(model.attack).shift(radius, model.coef * model.scales)
+    shift = Reach(any_attack_named(model.attack), model.scales, model.radii).shift(radius, model.coef)
 
     def shown(values: Array) -> Array:
         return np.ma.masked_array(values, new.is_skipped) if new.is_skipped.any() else values
@@ -115,6 +118,8 @@ def apply_model(
         low, high = shown(scores - shift), shown(scores + shift)
         return TablePredictions(shown(scores), low, high, None, None, None, radius, new.identifiers, new.notes)
     classes = shown(_classes(model)[(scores > 0).astype(np.intp)])
+    if model.loss != LOGISTIC.name:
+        return TablePredictions(classes, None, None, None, None, None, radius, new.identifiers, new.notes)
     chances = (shown(_logistic(np.abs(scores) + change)) for change in (0, -shift, shift))
     probability, low, high = chances
     return TablePredictions(classes, None, None, probability, low, high, radius, new.identifiers, new.notes)

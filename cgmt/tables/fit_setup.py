@@ -1,6 +1,6 @@
 """What fitting a table takes, for a regression and a classifier alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import TypeAlias
 
@@ -8,7 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cgmt.arrays import Array
+from cgmt.checks.arguments import checked_data, checked_weights, scalar
 from cgmt.checks.errors import ArgumentError, TableError
+from cgmt.model.attacks import any_attack_named
+from cgmt.model.losses import Loss
 from cgmt.tables.table import Table, TableSource
 from cgmt.training.validation.dataset import Dataset
 from cgmt.training.validation.folds import Forward
@@ -57,12 +60,34 @@ def counting(progress: Progress | None) -> Callable[[], None]:
     return lambda: progress(next(done), None) if progress else None
 
 
+def radii_of_columns(table: Table, fixed: str | Sequence[str], radius: Mapping[str, float] | None) -> Array:
+    """For each feature, in its own units: 0 if it is fixed, and NaN if it has the radius that is tuned."""
+    if radius is None and not np.size(fixed):
+        return np.full(len(table.names), np.nan)
+    from cgmt.tables.column_radii import column_radii  # it needs polars too
+
+    return column_radii(table.described(), fixed, {} if radius is None else radius)
+
+
+def dataset(
+    table: Table, attack: str, intercept: bool, standardize: bool, loss: Loss, weight_decay: float, radii: Array
+) -> Dataset:
+    X, y = checked_data(table.X, table.y)
+    return Dataset(
+        X,
+        y,
+        any_attack_named(attack),
+        intercept,
+        standardize,
+        loss,
+        filled=table.filled,
+        weight_decay=scalar("weight_decay", weight_decay),
+        weights=checked_weights(table.weights, len(y)),
+        attack_scales=np.where(radii == 0, 0.0, 1.0) if np.any(radii == 0) else None,
+        own_radii=np.where(radii > 0, radii, np.nan) if np.any(radii > 0) else None,
+    )
+
+
 def per_deviation(coef: Array, data: Dataset) -> Array:
     """Coefficients of the scaled columns, for a standard deviation of each."""
-    if data.standardize:
-        return coef
-    problem, units = data.prepared
-    # The design's columns are centred only if there is an intercept.
-    variances = np.maximum(problem.design.column_squares / problem.n - problem.design.X.mean(axis=0) ** 2, 0)
-    deviations: Array = units.x_scale * np.sqrt(variances)
-    return coef * deviations
+    return coef if data.standardize else coef * data.scaling.deviations

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.checks.arguments import checked_data
-from cgmt.model.attacks import attack_named
+from cgmt.model.losses import RegressionLoss, regression_loss
 from cgmt.tables import fit_setup
 from cgmt.tables.fit_setup import Progress
 from cgmt.tables.models import TableFit
 from cgmt.tables.table import Table, TableSource
-from cgmt.training.path import TrainingPath, path_reaching
+from cgmt.training.path import DEFAULT_COUNT, TrainingPath, as_path, default_radii
 from cgmt.training.threads import one_pool
 from cgmt.training.thresholds import interpolation_threshold
-from cgmt.training.validation.dataset import Dataset
+from cgmt.training.train import DEFAULT_TOL, refuse
 from cgmt.training.validation.held_out import best_index, held_out
 from cgmt.training.validation.ledger import Ledger
-from cgmt.training.validation.squared_errors import RegressionValidation
+from cgmt.training.validation.radius_range import radius_range
+from cgmt.training.validation.scaling import Scaling
+from cgmt.training.validation.squared_errors import RegressionValidation, fits_of
 
 # The same in every run, so that two runs compare whatever radii they chose.
 FIXED_TEST_RADII = (0.03, 0.1, 0.3, 1.0)
@@ -31,6 +34,10 @@ def fit_table(
     target: str | None = None,
     eps_test: float | None = None,
     attack: str = "l2",
+    loss: str | RegressionLoss = "squared",
+    weight_decay: float = 0.0,
+    fixed: str | Sequence[str] = (),
+    radius: Mapping[str, float] | None = None,
     intercept: bool = True,
     standardize: bool = True,
     folds: int | str | None = None,
@@ -52,8 +59,12 @@ def fit_table(
         The column to predict, for a DataFrame or a path.
     eps_test : float, optional
         Choose by held-out AR under an attack of this radius, and not by SR.
-    attack : {"l2", "linf"}, default "l2"
-        The norm that bounds the attacker.
+    attack, loss, weight_decay
+        As in `train`. The decay is that of the standardised coefficients. Radii compete as in `held_out_risks`.
+    fixed : str or sequence of str, optional
+        Columns that the attacker cannot move, by name or by a pattern such as "dose*".
+    radius : mapping of str to float, optional
+        Columns that have a radius of their own, in their own units, whatever `eps` and `eps_test` are.
     intercept : bool, default True
         Whether to fit an intercept.
     standardize : bool, default True
@@ -82,7 +93,8 @@ def fit_table(
     (0.01, 2)
     """
     table = fit_setup.as_table(table, target, classes=False)
-    data = _dataset(table, attack, intercept, standardize)
+    radii = fit_setup.radii_of_columns(table, fixed, radius)
+    data = fit_setup.dataset(table, attack, intercept, standardize, regression_loss(loss), weight_decay, radii)
     validation = RegressionValidation(
         data, fit_setup.radii_to_score(eps, data), eps_test, on_fit=fit_setup.counting(progress)
     )
@@ -94,16 +106,21 @@ def fit_table(
 
     # Neighbours in time err together, as the rows of a group do.
     related = in_time.block_of_row if in_time and len(in_time) > 1 else table.groups
-    errors = validation.ledger.at(fit.eps, data.y, related)
+    errors = validation.ledger.at(
+        fit.eps, data.y, data.scoring_weights, data.distinct_of_row if related is None else related
+    )
     sr = float(risks.sr[best])
-    problem, units = data.prepared
-    is_constant = data.y.min() == data.y.max()
-    target_deviation = np.inf if is_constant else units.y_scale * float(problem.y.std())
+    (deviation,) = Scaling.learn(data.distinct.y[:, None], False, data.prepared.problem.design.row_weights).deviations
+    is_constant = deviation == 0
+    target_deviation = np.inf if is_constant else deviation
     sr_baseline = 0.0 if is_constant else errors.sr_baseline
     return TableFit(
-        n=problem.n,
-        p=problem.p,
-        attack=attack,
+        n=len(data.y),
+        p=len(radii),
+        attack=data.attack.name,
+        loss=data.loss.name,
+        weight_decay=data.weight_decay,
+        radii=radii,
         eps=fit.eps,
         eps_test=validation.test_radius(fit.eps),
         coef=fit.coef / data.scaling.scales,
@@ -112,18 +129,18 @@ def fit_table(
         scales=data.scaling.scales,
         schema=table.described(),
         method=risks.method,
-        curve={"eps": risks.eps, "sr": risks.sr, "ar": risks.ar},
+        curve={"eps": risks.eps, "sr": risks.sr, "ar": risks.ar} | ({} if risks.loss is None else {"loss": risks.loss}),
         solver=fit.solver,
         intercept=fit.intercept,
-        interpolation=interpolation_threshold(problem) * units.x_scale,
-        zero=data.prepared.zero_threshold,
+        interpolation=interpolation_threshold(data.prepared) if data.own_radii is None else None,
+        zero=validation.range.zero,
         sr=sr,
         sr_se=errors.sr_se,
         sr_baseline=sr_baseline,
         r2=1 - sr / sr_baseline if sr_baseline else None,
         ar=float(risks.ar[best]),
         gain_se=errors.gain_se,
-        ar_at={radius: errors.ar(radius) for radius in FIXED_TEST_RADII},
+        ar_at={each: errors.ar(data.reach, each) for each in FIXED_TEST_RADII},
         gap=fit.gap,
         rounding_gap=fit.rounding_gap or None,
     )
@@ -132,8 +149,9 @@ def fit_table(
 @one_pool()
 def table_path(table: Table, fit: TableFit, intercept: bool, standardize: bool) -> TrainingPath:
     """The coefficients of the scaled columns, from the zero threshold to beyond the radius that was chosen."""
-    return path_reaching(_dataset(table, fit.attack, intercept, standardize).prepared, fit.eps)
-
-
-def _dataset(table: Table, attack: str, intercept: bool, standardize: bool) -> Dataset:
-    return Dataset(*checked_data(table.X, table.y), attack_named(attack), intercept, standardize, filled=table.filled)
+    loss = regression_loss(fit.loss)
+    data = fit_setup.dataset(table, fit.attack, intercept, standardize, loss, fit.weight_decay, fit.radii)
+    radii = default_radii(radius_range(data).largest, fit.interpolation or 0.0, DEFAULT_COUNT)
+    if 0 < fit.eps < radii.min():
+        radii = np.geomspace(radii[0], fit.eps / 2, len(radii))
+    return as_path(fits_of(data, radii, DEFAULT_TOL, refuse))

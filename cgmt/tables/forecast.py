@@ -143,7 +143,7 @@ def forecast(
     if filled is not None and np.shape(filled) != features.shape:
         raise ArgumentError("filled", f"must have the shape of X, {features.shape}, got {np.shape(filled)}")
     features = with_gaps(features, None if filled is None else np.asarray(filled, dtype=bool))
-    data = Dataset(features, target, L2, intercept, standardize)
+    data = Dataset(features, target, L2, intercept, standardize, merges_copies=False)
     trials = whole_number("trials", trials, 0, _MAX_TRIALS)
     seed = whole_number("seed", seed, 0)
     curve = _LearningCurve(data)
@@ -175,7 +175,7 @@ class _LearningCurve:
 
     def __init__(self, data: Dataset) -> None:
         problem, self._units = data.prepared
-        design = problem.design
+        design = problem.dense
         if not problem.y.any() or not design.column_squares.any():
             raise ArgumentError("X and y", "must both vary for a forecast, but one is constant")
         needed = 2 * np.count_nonzero(design.column_squares) + _SPARE_ROWS
@@ -185,8 +185,8 @@ class _LearningCurve:
                 f"has too few rows for a forecast: {design.n:,} rows of {design.p:,} columns, where {needed:,} are "
                 "needed. cgmt fit (in Python, held_out_risks) measures the risks at the present size",
             )
-        self._intercept = design.intercept
-        self._side = EstimatedSide(design.X, problem.y, design.n - design.intercept)
+        self._intercept = design.free
+        self._side = EstimatedSide(design.X, problem.y, design.n - design.free)
         self._equations = AdversarialEquations(self._side, SQUARED, GAUSSIAN)
 
     def best_radii(self, n: Array, eps_test: Array) -> Array:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cgmt.checks.errors import ArgumentError
-from cgmt.model.attacks import attack_named
+from cgmt.model.attacks import any_attack_named
 from cgmt.output.files import replacing
 from cgmt.tables.models import TableClassifier, TableFit, TableModel
 from cgmt.tables.schema import MISSING_RULES, Input, Schema
@@ -29,7 +29,7 @@ _PER_FEATURE = {"coef": "coef", "fill": "fills", "scale": "scales", "standardize
 _SHARED_REPORT = ("zero", "gap", "rounding_gap")
 _REGRESSION_REPORT = (*_SHARED_REPORT, "interpolation", "sr", "sr_se", "sr_baseline", "r2", "ar", "gain_se")
 _CLASSIFIER_REPORT = (*_SHARED_REPORT, "accuracy", "robust_accuracy", "majority")
-_MAY_BE_NULL = ("rounding_gap", "sr_se", "r2", "gain_se")
+_MAY_BE_NULL = ("rounding_gap", "interpolation", "sr_se", "r2", "gain_se")
 
 
 def save_model(model: TableModel, path: str | PathLike[str]) -> None:
@@ -40,6 +40,8 @@ def save_model(model: TableModel, path: str | PathLike[str]) -> None:
         "target": schema.target,
         "labels": [model.negative, model.positive] if isinstance(model, TableClassifier) else None,
         "attack": model.attack,
+        "loss": model.loss,
+        "weight_decay": model.weight_decay,
         "eps": model.eps,
         "eps_test": model.eps_test,
         "intercept": model.intercept,
@@ -74,6 +76,7 @@ def _columns(model: TableModel) -> list[dict[str, Any]]:
         columns.append(
             {"name": each.name, "kind": each.kind}
             | {key: value for key, value in details.items() if value}
+            | ({} if np.isnan(model.radii[start]) else {"radius": float(model.radii[start])})
             | {key: values[start:end] for key, values in per_feature.items()}
         )
         start = end
@@ -155,7 +158,13 @@ def _model(document: Mapping[str, Any]) -> TableFit | TableClassifier:
     fields: dict[str, Any] = {
         "n": _entry(report, "n", _count),
         "p": len(schema.feature_names),
-        "attack": attack_named(_entry(document, "attack", _text)).name,
+        "attack": any_attack_named(_entry(document, "attack", _text)).name,
+        "loss": _entry(document, "loss", _text),
+        "weight_decay": _entry(document, "weight_decay", _radius),
+        "radii": np.repeat(
+            [_entry(column, "radius", _radius) if "radius" in column else np.nan for column in columns],
+            [len(each.feature_names) for each in schema.inputs],
+        ),
         "eps": _entry(document, "eps", _radius),
         "eps_test": _entry(document, "eps_test", _radius),
         "intercept": _entry(document, "intercept", _finite),

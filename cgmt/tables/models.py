@@ -34,6 +34,9 @@ class TableModel(Result):
     n: int
     p: int
     attack: str
+    loss: str = field(metadata=DETAIL)
+    weight_decay: float = field(metadata=DETAIL)
+    radii: Array = field(metadata=DETAIL)
     eps: float
     eps_test: float
     coef: Array = field(metadata=DETAIL)
@@ -47,13 +50,20 @@ class TableModel(Result):
     intercept: float
 
     def __post_init__(self) -> None:
-        for values in (self.coef, self.standardized, self.fills, self.scales):
+        for values in (self.coef, self.standardized, self.fills, self.scales, self.radii):
             values.flags.writeable = False
 
     @property
     def names(self) -> list[str]:
         """The features' names. An indicator's is `column=level`."""
         return list(self.schema.feature_names)
+
+    @property
+    def column_radii(self) -> dict[str, float]:
+        """The columns that have a radius of their own, with 0 for those that are fixed."""
+        starts = np.cumsum([0, *(len(each.feature_names) for each in self.schema.inputs)])[:-1]
+        radii = zip(self.schema.inputs, self.radii[starts].tolist(), strict=True)
+        return {each.name: radius for each, radius in radii if not np.isnan(radius)}
 
     @property
     def candidates(self) -> int:
@@ -183,6 +193,10 @@ class TableFit(TableModel):
         The numbers of rows and of features.
     attack : str
         The attack in training and in AR.
+    loss, weight_decay : str and float
+        Those of training. Your own loss is known by the name of its class.
+    radii : ndarray
+        Each feature's own radius, in its own units: 0 if it is fixed, and NaN if it has the radius `eps`.
     eps, eps_test : float
         The chosen radius, and that of the attack in AR.
     coef, intercept : ndarray and float
@@ -196,9 +210,11 @@ class TableFit(TableModel):
     method : str
         How rows were held out.
     curve : mapping of str to ndarray
-        The held-out `sr` and `ar` at each `eps` that was scored. `candidates` counts them.
+        The held-out `sr` and `ar` at each `eps` that was scored. `candidates` counts them. Any loss but the squared
+        adds its own `loss`, as in `HeldOut`.
     interpolation, zero : float
-        The table's `Thresholds`.
+        The table's `Thresholds`. If some columns have a radius of their own, `interpolation` is None, and `zero` is
+        that of the others, which may be infinite.
     sr, ar : float
         The chosen radius's risks on held-out rows.
     sr_se : float or None
@@ -224,7 +240,7 @@ class TableFit(TableModel):
     (300,)
     """
 
-    interpolation: float
+    interpolation: float | None = field(metadata=IF_SET)
     zero: float
     sr: float
     sr_se: float | None
@@ -256,12 +272,15 @@ class TableClassifier(TableModel):
 
     Attributes
     ----------
-    n, p, attack, eps, eps_test, coef, intercept, fills, scales, schema, method, zero, gap, rounding_gap, solver
+    n, p, attack, loss, weight_decay, radii, eps, eps_test, coef, intercept, fills, scales, schema, method
         Those of a `TableFit`.
+    zero, gap, rounding_gap, solver
+        Likewise.
     standardized : ndarray
         Each coefficient in log-odds, for one standard deviation of its feature.
     curve : mapping of str to ndarray
         The held-out `log_loss`, `robust_log_loss`, `accuracy` and `robust_accuracy` at each `eps` that was scored.
+        For any loss but the logistic, the first two are `loss` and `robust_loss`.
     negative, positive : str
         The two classes. A score above zero predicts the second.
     accuracy, robust_accuracy : float

@@ -29,6 +29,7 @@ def read_table(
     na: str | float | Sequence[str | float] = (),
     groups: str | None = None,
     time: str | None = None,
+    weights: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
@@ -58,6 +59,8 @@ def read_table(
         The column that says which rows are related. They are held out together.
     time : str, optional
         The column of dates or numbers that orders the rows. They are then predicted only from earlier ones.
+    weights : str, optional
+        The column of the rows' weights. A whole number counts as that many copies of its row.
     header : bool, optional
         False names the columns "1", "2", ... True takes the row that names the target, even if it looks like data.
     decimal : {".", ","}, optional
@@ -99,9 +102,10 @@ def read_table(
         classes=classes,
         groups=None if groups is None else name_of(groups),
         time=None if time is None else name_of(time),
+        weights=None if weights is None else name_of(weights),
     )
     verbatim = [*choices.keep, *filter(None, [choices.groups, choices.time])]
-    used = [choices.target, *verbatim, *choices.categorical]
+    used = [choices.target, *verbatim, *choices.categorical, *filter(None, [choices.weights])]
     request = Request(
         anchors=[choices.target],
         header=header,
@@ -114,8 +118,8 @@ def read_table(
     )
 
     def works(remedy: Remedy) -> bool:
-        """The column of times is read even if it is dropped."""
-        return remedy.get("drop", "") != choices.time
+        """The columns of times and of weights are read even if they are dropped."""
+        return remedy.get("drop", "") not in (choices.time, choices.weights)
 
     try:
         with findings_in(source_name(path), works) as findings:

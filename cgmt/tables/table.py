@@ -53,6 +53,8 @@ class Table:
         Rows are then predicted only from earlier ones.
     schema : Schema, optional
         How the columns became features. A fit needs it to read new rows that have text.
+    weights : ndarray of shape (n,), optional
+        The rows' weights, in training and in the held-out risks.
 
     Examples
     --------
@@ -71,6 +73,7 @@ class Table:
     groups: NDArray[np.intp] | None = field(default=None, repr=False)
     times: Array | None = field(default=None, repr=False)
     schema: Schema | None = field(default=None, repr=False)
+    weights: Array | None = field(default=None, repr=False)
 
     def as_read(self) -> tuple[Array, Array]:
         """X and y, with NaN in the filled cells."""

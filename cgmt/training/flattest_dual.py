@@ -76,7 +76,7 @@ def least_peak(design: DenseDesign, alpha: Array, is_fixed: Flags) -> float:
 
 def _pinned(design: DenseDesign, is_fixed: Flags) -> _Pinned:
     """A row outside every dependency has its α fixed. Few repeated rows then leave a small programme."""
-    columns = np.column_stack([design.X[:, is_fixed], design.ones])
+    columns = np.column_stack([design.X[:, is_fixed], design.free_columns])
     lengths = length(columns.T)
     columns /= np.where(lengths > 0, lengths, 1)
     span = scipy.linalg.orth(columns, rcond=_LEAST_SINGULAR_VALUE)

@@ -19,7 +19,7 @@ _TIED = 1e-11
 
 
 class LeastSquares(NamedTuple):
-    coef: Array  # with no entry for the intercept
+    coef: Array  # with no entries for the free columns
     rank: int  # of X
 
 
@@ -32,7 +32,7 @@ class Spans(NamedTuple):
 
 
 def least_squares(design: DenseDesign, y: Array) -> LeastSquares:
-    """For a y that is centred if there is an intercept."""
+    """For rows of equal weight, and a y that is orthogonal to the free columns."""
     X = design.X
     factor = regular_factor(design, by_rows=not design.is_tall)
     bases = spans(design) if factor is None else None
@@ -43,14 +43,15 @@ def least_squares(design: DenseDesign, y: Array) -> LeastSquares:
             coef += bases.rows @ (residual @ bases.transform)
         elif factor:
             coef += factor.solve(residual @ X) if design.is_tall else factor.solve(residual) @ X
-    return LeastSquares(coef, bases.rows.shape[1] if bases else min(design.p, design.n - design.intercept))
+    return LeastSquares(coef, bases.rows.shape[1] if bases else min(design.p, design.n - design.free))
 
 
 def regular_factor(design: DenseDesign, by_rows: bool) -> Cholesky | None:
     """The factor of XXᵀ or XᵀX, if it is conditioned well enough for refinement to converge fast."""
     if by_rows:
-        # Centred rows sum to zero. A constant fills in that direction, which no centred vector has.
-        matrix = design.row_gram + design.intercept * np.trace(design.row_gram) / design.n**2
+        # X lacks the directions of the free columns. They are filled in, since no vector to be solved for has them.
+        matrix = design.free_columns * (np.trace(design.row_gram) / design.n**2) @ design.free_columns.T
+        matrix += design.row_gram
     else:
         matrix = design.feature_gram.copy()
     factor = Cholesky(matrix)
@@ -60,15 +61,14 @@ def regular_factor(design: DenseDesign, by_rows: bool) -> Cholesky | None:
 def preimage(design: DenseDesign, slope: Array) -> Array:
     """The shortest α with Xᵀα = slope."""
     X = design.X
-    factor = None if design.n > design.p + 1 else regular_factor(design, by_rows=True)
+    factor = None if design.n > design.p + max(design.free, 1) else regular_factor(design, by_rows=True)
     if factor is None:
         bases = spans(design)
         alpha: Array = bases.transform @ (slope @ bases.rows)
     else:
         alpha = factor.solve(X @ slope)
         alpha += factor.solve(X @ (slope - alpha @ X))
-    alpha -= alpha.mean() * design.intercept
-    return alpha
+    return design.balanced(alpha)
 
 
 def spans(design: DenseDesign) -> Spans:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 from scipy.linalg import blas, lapack
 
-from cgmt.arrays import ROUNDING, Array, batches
+from cgmt.arrays import ROUNDING, Array, Matrix, batches
 
 # A weighted block of about so many entries stays in the cache, but fewer rows than this slow the product down.
 _BLOCK_ENTRIES = 1 << 20
@@ -16,6 +16,8 @@ _LEAST_PIVOT = 8 * ROUNDING
 _LEAST_ROOT_PIVOT = 100 * ROUNDING
 # Rows whose squared lengths are within this factor lose at most two digits to each other.
 _ALIKE_ROWS = 1e4
+# A sparse design's Gram matrix is dense. It is formed up to this size, at which it takes 128 MB.
+LARGEST_SPARSE_FACTOR = 4000
 
 
 class Eigen(NamedTuple):
@@ -25,11 +27,14 @@ class Eigen(NamedTuple):
     vectors: Array
 
 
-def gram(A: Array, weights: Array | None = None) -> Array:
-    """Aᵀ·diag(weights)·A, without a weighted copy of all of A."""
+def gram(A: Matrix, weights: Array | None = None) -> Array:
+    """Aᵀ·diag(weights)·A as a dense matrix, without a weighted copy of all of a dense A."""
+    if not isinstance(A, np.ndarray):
+        product: Array = (A.T @ (A if weights is None else A.multiply(weights[:, None]))).toarray(order="C")
+        return product
     if weights is None:
         return A.T @ A
-    first, *others = batches(len(A), max(_BLOCK_ENTRIES // A.shape[1], _LEAST_BLOCK_ROWS))
+    first, *others = batches(len(A), max(_BLOCK_ENTRIES // max(A.shape[1], 1), _LEAST_BLOCK_ROWS))
     roots = np.sqrt(weights[:, None])
     total = gram(A[first] * roots[first])
     for rows in others:
@@ -80,26 +85,49 @@ class Cholesky:
 
     def half_solve(self, right: Array) -> Array:
         """L⁻¹·right, for a vector or for each row of a matrix."""
-        return self._triangular(right[..., self._kept] * self._scale, transposed=False)
+        return _triangular(self._factor, right[..., self._kept] * self._scale, transposed=False)
 
     def solve(self, right: Array) -> Array:
         """The solution for a vector, or for each row of a matrix."""
         solution = np.zeros_like(right)
-        solution[..., self._kept] = self._triangular(self.half_solve(right), transposed=True) * self._scale
-        return solution
-
-    def _triangular(self, right: Array, transposed: bool) -> Array:
-        solution: Array
-        if right.size == 0:
-            solution = right
-        elif right.ndim == 1:
-            solution = blas.dtrsv(self._factor, right, lower=1, trans=transposed)
-        else:
-            solution = blas.dtrsm(1.0, self._factor, right.T, lower=1, trans_a=transposed).T
+        solution[..., self._kept] = _triangular(self._factor, self.half_solve(right), transposed=True) * self._scale
         return solution
 
 
-def weighted_factor(A: Array, weights: Array, diagonal: Array, by_qr: bool) -> Cholesky:
+class PlainCholesky:
+    """The factor L of a positive definite matrix, which it overwrites. It is quicker than `Cholesky`."""
+
+    def __init__(self, matrix: Array) -> None:
+        self._factor, failure = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1, clean=0)
+        if failure:
+            raise np.linalg.LinAlgError("the matrix is not positive definite")
+
+    def half_solve(self, right: Array) -> Array:
+        """L⁻¹·right, for a vector or for each row of a matrix."""
+        return _triangular(self._factor, right, transposed=False)
+
+    def back_solve(self, right: Array) -> Array:
+        """L⁻ᵀ·right."""
+        return _triangular(self._factor, right, transposed=True)
+
+    def solve(self, right: Array) -> Array:
+        return self.back_solve(self.half_solve(right))
+
+
+def _triangular(factor: Array, right: Array, transposed: bool) -> Array:
+    solution: Array
+    if right.size == 0:
+        solution = right
+    elif right.ndim == 1:
+        solution = blas.dtrsv(factor, right, lower=1, trans=transposed)
+    elif len(right) == 1:
+        solution = blas.dtrsv(factor, right[0], lower=1, trans=transposed)[None]
+    else:
+        solution = blas.dtrsm(1.0, factor, right.T, lower=1, trans_a=transposed).T
+    return solution
+
+
+def weighted_factor(A: Matrix, weights: Array, diagonal: Array, by_qr: bool) -> Cholesky:
     """A factor of Aᵀ·diag(weights)·A + diag(diagonal)."""
     if by_qr:
         return Cholesky(np.vstack([A * np.sqrt(weights[:, None]), np.diag(np.sqrt(diagonal))]), is_root=True)

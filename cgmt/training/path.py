@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cgmt.arrays import Array
 from cgmt.checks.arguments import MAX_RADII, checked_list, whole_number
-from cgmt.model.attacks import attack_named
-from cgmt.output.results import DETAIL, Result
-from cgmt.training.problem import Prepared, Problem, prepare
+from cgmt.checks.grids import broadcast_arrays
+from cgmt.model.attacks import any_attack_named
+from cgmt.model.losses import RegressionLoss, regression_loss
+from cgmt.output.results import DETAIL, IF_SET, Result
+from cgmt.training.preparation import Prepared, prepare
 from cgmt.training.threads import one_pool
 from cgmt.training.thresholds import interpolation_threshold
-from cgmt.training.train import DEFAULT_TOL, checked_tol, fits
+from cgmt.training.train import DEFAULT_TOL, Fit, checked_tol, fits
 
 # Where y cannot be interpolated, the default radii end at this share of the zero threshold.
 _LAST_SHARE = 1e-4
-_DEFAULT_COUNT = 50
+# For a wide sparse X, where that is not known, they end at this share.
+_LAST_SHARE_IF_UNKNOWN = 1e-2
+DEFAULT_COUNT = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,6 +39,8 @@ class TrainingPath(Result):
         Those of a `Fit`, for each radius.
     coef, dual : ndarray of shape (count, p) and (count, n)
         The same, with a row for each radius.
+    weight_decay : ndarray of shape (count,) or None
+        That of each fit, if any has some.
 
     Examples
     --------
@@ -50,6 +58,7 @@ class TrainingPath(Result):
     gap: Array
     rounding_gap: Array
     solver: NDArray[np.object_]
+    weight_decay: Array | None = field(default=None, metadata=IF_SET)
 
 
 @one_pool()
@@ -60,7 +69,11 @@ def train_path(
     *,
     attack: str = "l2",
     intercept: bool = False,
-    count: int = _DEFAULT_COUNT,
+    loss: str | RegressionLoss = "squared",
+    weight_decay: ArrayLike = 0.0,
+    sample_weight: ArrayLike | None = None,
+    attack_scales: ArrayLike | None = None,
+    count: int = DEFAULT_COUNT,
     tol: float = DEFAULT_TOL,
 ) -> TrainingPath:
     """Train at many radii, in much less time than one by one.
@@ -71,8 +84,13 @@ def train_path(
         As in `train`.
     eps : array_like, optional
         The radii, in any order. By default they are evenly spaced in the logarithm, from the zero threshold down to
-        the interpolation threshold, or to 1e-4 of the start if y cannot be interpolated.
-    attack, intercept
+        the interpolation threshold, or to 1e-4 of the start if y cannot be interpolated. For a wide sparse X they
+        end at 0.01 of it.
+    attack, intercept, loss
+        As in `train`.
+    weight_decay : float or array_like, default 0
+        As in `train`. A list gives one for each radius, or several for one radius.
+    sample_weight, attack_scales
         As in `train`.
     count : int, default 50
         The number of default radii.
@@ -93,45 +111,51 @@ def train_path(
     """
     tol = checked_tol(tol)
     count = whole_number("count", count, 1, MAX_RADII)
-    prepared = prepare(X, y, attack_named(attack), intercept)
-    radii = (
-        _default_radii(prepared.problem, count) * prepared.units.x_scale if eps is None else checked_list("eps", eps)
-    )
-    return _path_at(prepared, radii, tol)
+    named_attack = any_attack_named(attack)
+    named_loss = regression_loss(loss)
+    decays = checked_list("weight_decay", weight_decay)
+
+    @lru_cache(maxsize=1)
+    def prepared(decay: float) -> Prepared:
+        return prepare(
+            X,
+            y,
+            named_attack,
+            intercept,
+            named_loss,
+            weight_decay=decay,
+            sample_weight=sample_weight,
+            attack_scales=attack_scales,
+        )
+
+    if eps is None:
+        first = prepared(float(decays.min()))
+        interpolation = interpolation_threshold(first)
+        if interpolation is None:
+            interpolation = _LAST_SHARE_IF_UNKNOWN * first.zero_threshold * first.problem.design.is_wide
+        radii = default_radii(first.zero_threshold, interpolation, count)
+    else:
+        radii = checked_list("eps", eps)
+    radii, decays = broadcast_arrays(eps=radii, weight_decay=decays)
+    found = {
+        (fit.eps, decay): fit
+        for decay in np.unique(decays).tolist()
+        for fit in fits(prepared(decay), np.unique(radii[decays == decay])[::-1], tol)
+    }
+    path = as_path(found[setting] for setting in zip(radii.tolist(), decays.tolist(), strict=True))
+    return replace(path, weight_decay=decays.copy()) if decays.any() else path
 
 
-def path_reaching(prepared: Prepared, eps: float) -> TrainingPath:
-    """The default path, but for its end, which lies below a positive `eps`."""
-    radii = _default_radii(prepared.problem, _DEFAULT_COUNT) * prepared.units.x_scale
-    if 0 < eps < radii.min():
-        radii = np.geomspace(radii[0], eps / 2, len(radii))
-    return _path_at(prepared, radii, DEFAULT_TOL)
+def as_path(each: Iterable[Fit]) -> TrainingPath:
+    found = list(each)
+    fields = {
+        name: np.array([getattr(fit, name) for fit in found])
+        for name in ("eps", "coef", "intercept", "objective", "dual", "gap", "rounding_gap")
+    }
+    return TrainingPath(**fields, attack=found[0].attack, solver=np.array([fit.solver for fit in found], dtype=object))
 
 
-def _path_at(prepared: Prepared, radii: Array, tol: float) -> TrainingPath:
-    problem = prepared.problem
-    count = len(radii)
-    path = TrainingPath(
-        eps=radii,
-        attack=problem.attack.name,
-        coef=np.empty((count, problem.p)),
-        intercept=np.empty(count),
-        objective=np.empty(count),
-        dual=np.empty((count, problem.n)),
-        gap=np.empty(count),
-        rounding_gap=np.empty(count),
-        solver=np.empty(count, dtype=object),
-    )
-    for fit in fits(prepared, np.unique(radii)[::-1], tol):
-        rows = np.flatnonzero(radii == fit.eps)
-        for name in ("coef", "intercept", "objective", "dual", "gap", "rounding_gap", "solver"):
-            getattr(path, name)[rows] = getattr(fit, name)
-    return path
-
-
-def _default_radii(problem: Problem, count: int) -> Array:
-    start = problem.zero_threshold
-    if start == 0:
+def default_radii(zero: float, interpolation: float, count: int) -> Array:
+    if zero == 0:
         return np.zeros(1)  # the coefficients are zero at every radius
-    end = interpolation_threshold(problem) or _LAST_SHARE * start
-    return np.geomspace(start, min(end, start), count)
+    return np.geomspace(zero, min(interpolation or _LAST_SHARE * zero, zero), count)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgmt.arrays import Array
-from cgmt.checks.arguments import finite_array, whole_number
-from cgmt.model.attacks import Attack, attack_named
+from cgmt.checks.arguments import checked_matrix, whole_number
+from cgmt.model.attacks import Attack, any_attack_named
+from cgmt.training.design import StoredDesign
+from cgmt.training.features import Layout, arrange
 
 _NOISE_DRAWS = 101
 # The draws are made in batches of about so many entries, and of no fewer than make a matrix product pay.
@@ -36,17 +37,18 @@ def pivotal_radius(X: ArrayLike, *, attack: str = "l2", intercept: bool = False,
     >>> round(cgmt.pivotal_radius(data.X, attack="linf"), 2)
     0.23
     """
-    named = attack_named(attack)
-    return half_noise_threshold(finite_array("X", X, 2), named, intercept, whole_number("seed", seed, 0))
+    named = any_attack_named(attack)
+    seed = whole_number("seed", seed, 0)
+    features = arrange(checked_matrix(X), Layout(intercept), row_weights=None)
+    return half_noise_threshold(features.design, named, seed) * features.x_scale
 
 
-def half_noise_threshold(X: Array, attack: Attack, intercept: bool, seed: int = 0) -> float:
+def half_noise_threshold(design: StoredDesign, attack: Attack, seed: int = 0) -> float:
     rng = np.random.default_rng(seed)
-    batch = max(_BATCH_ENTRIES // max(X.shape), _LEAST_BATCH)
+    batch = max(_BATCH_ENTRIES // max(design.n, design.p), _LEAST_BATCH)
     zero_thresholds = []
     for start in range(0, _NOISE_DRAWS, batch):
-        noise = rng.standard_normal((min(batch, _NOISE_DRAWS - start), len(X)))
-        if intercept:
-            noise -= noise.mean(axis=1, keepdims=True)
-        zero_thresholds.append(attack.zero_threshold(noise @ X, noise))
+        noise = design.weighted(rng.standard_normal((min(batch, _NOISE_DRAWS - start), design.n)))
+        duals = np.array(list(map(design.balanced, noise)))
+        zero_thresholds.append(attack.zero_threshold(design.correlate(duals), duals))
     return float(np.median(np.concatenate(zero_thresholds)) / 2)

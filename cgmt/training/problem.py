@@ -1,26 +1,27 @@
-"""A user's data as a problem for the solvers: checked, centred and scaled."""
+"""What the solvers minimise. `preparation.py` makes it of a user's data."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from cgmt.arrays import Array, power_of_two_near
-from cgmt.checks.arguments import checked_data
-from cgmt.checks.errors import ArgumentError
+from cgmt.arrays import Array, Indices, Numbers
 from cgmt.model.attacks import Attack
 from cgmt.model.losses import SQUARED, Loss, MarginLoss
-from cgmt.training.design import DenseDesign
+from cgmt.training.design import DenseDesign, StoredDesign
 
-# Features of a size within this range are far from overflow, so they need no scaled copy.
-_LEAST_SAFE_SIZE = 1e-30
-_LARGEST_SAFE_SIZE = 1e30
+
+class Baseline(NamedTuple):
+    """The best fit on the columns that are not attacked, such as an intercept alone."""
+
+    coef: Array  # of those columns
+    dual: Array
+    gap: float = 0.0
 
 
 class ConstantFit(NamedTuple):
-    """The best fit whose coefficients are all zero but for the intercept, and its dual."""
+    """The same fit, with its zeros for the other columns. No attack moves its scores."""
 
     coef: Array
     dual: Array
@@ -28,15 +29,19 @@ class ConstantFit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Minimise the mean `loss` under the worst `attack`, at any radius.
+    """Minimise Σωᵢ·L(sᵢ) + ΣΓⱼθⱼ²/2 under the worst `attack`, at any radius. The objective is that over n.
 
-    For the squared loss with an intercept, y is centred.
+    The ω are the design's `row_weights`. Γ is `decay` for the columns of X, and `damping` for the damped ones.
     """
 
-    design: DenseDesign
+    design: StoredDesign
     y: Array
     attack: Attack
     loss: Loss = SQUARED
+    decay: Numbers = 0.0
+    damping: Numbers = 0.0
+    # None if that fit is zero, as it is for the squared loss once y is orthogonal to the free columns.
+    baseline: Baseline | None = None
 
     @cached_property
     def n(self) -> int:
@@ -46,133 +51,90 @@ class Problem:
     def p(self) -> int:
         return self.design.p
 
+    @property
+    def dense(self) -> DenseDesign:
+        """The design, for a method that has asked whether it `is_dense`."""
+        assert isinstance(self.design, DenseDesign)
+        return self.design
+
+    @property
+    def is_dense(self) -> bool:
+        return isinstance(self.design, DenseDesign)
+
     @cached_property
-    def has_fast_paths(self) -> bool:
-        """The special solvers are written for the squared loss, with an ℓ2 or an ℓ1 norm."""
-        return self.loss.is_quadratic and (self.attack.is_euclidean or self.attack.is_sparse)
+    def has_labels(self) -> bool:
+        return isinstance(self.loss, MarginLoss)
+
+    @cached_property
+    def has_decay(self) -> bool:
+        return bool(np.any(self.decay) or np.any(self.damping))
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """The squared loss of a dense design under ℓ2 or ℓ∞, with no weights or decay. It has methods of its own."""
+        has_plain_norm = self.attack.is_euclidean or self.attack.is_sparse
+        has_plain_rows = self.loss.is_quadratic and self.design.row_weights is None
+        return self.is_dense and has_plain_norm and has_plain_rows and not self.has_decay
+
+    @cached_property
+    def decays(self) -> Array:
+        """Γ for every column."""
+        decays = np.zeros(self.design.width)
+        decays[: self.p] = self.decay
+        decays[self.p : self.p + self.design.damped] = self.damping
+        return decays
+
+    @cached_property
+    def origin(self) -> Array:
+        """The residuals are this less the scores: y, or zero if that holds labels."""
+        return np.zeros(self.n) if self.has_labels else self.y
+
+    @cached_property
+    def _baseline(self) -> Baseline:
+        return self.baseline or Baseline(np.zeros(self.design.width - self.p), self.design.weighted(self.y))
 
     @cached_property
     def constant_fit(self) -> ConstantFit:
-        needs_offset = self.design.intercept and not self.loss.is_quadratic
-        offset = self.loss.best_constant(self.y) if needs_offset else 0.0
-        return ConstantFit(self.design.padded(np.zeros(self.p), offset), self.loss.dual(self.y, offset))
+        return ConstantFit(self.design.padded(np.zeros(self.p), self._baseline.coef), self._baseline.dual)
 
     @cached_property
     def zero_threshold(self) -> float:
-        """The least radius at which the constant fit is optimal."""
-        dual = self.constant_fit.dual
-        return float(self.attack.zero_threshold(self.design.correlate(dual), dual))
+        """The radius from which the constant fit's dual proves it optimal."""
+        dual = self._baseline.dual
+        total_weight = self.total_weight(dual, shift=0.0)
+        return float(self.attack.zero_threshold(self.design.correlate(dual), np.array([total_weight])))
 
     def shift(self, eps: float, coef: Array) -> float:
-        """ε‖θ‖*, in which the intercept has no part."""
+        """ε‖θ‖*, in which only the columns of X have a part."""
         return self.attack.shift(eps, coef[: self.p])
 
     def residual(self, coef: Array) -> Array:
-        return self.y - self.design.times(coef)
+        return self.origin - self.design.times(coef)
 
     def shortfall(self, eps: float, coef: Array) -> Array:
         """What the loss takes of each row, under the worst attack."""
         return self.loss.shortfall(self.y, self.design.times(coef), self.shift(eps, coef))
 
-    def objective(self, eps: float, coef: Array) -> float:
-        return self.loss.mean(self.shortfall(eps, coef))
+    def total_weight(self, dual: Array, shift: float) -> float:
+        """Σw at an optimum. A row that is fitted exactly has more weight than its dual."""
+        least_force = 0.0 if self.has_labels else self.loss.slope(np.array([shift]))
+        return float(self.design.weighted(np.maximum(np.abs(self.design.per_weight(dual)), least_force)).sum())
 
-    def on(self, design: DenseDesign) -> "Problem":
-        """The same problem with other features."""
+    def mean_loss(self, shortfall: Array) -> float:
+        return self.loss.mean(shortfall, self.design.row_weights)
+
+    def decay_term(self, coef: Array) -> float:
+        """The decay's part of the objective."""
+        return float(self.decays * coef @ coef) / (2 * self.n) if self.has_decay else 0.0
+
+    def objective(self, eps: float, coef: Array) -> float:
+        return self.mean_loss(self.shortfall(eps, coef)) + self.decay_term(coef)
+
+    def on(self, design: StoredDesign) -> "Problem":
+        """The same problem with another X, for a decay that is the same in every column."""
         return replace(self, design=design)
 
-
-class Coefficients(NamedTuple):
-    coef: Array
-    intercept: float
-
-
-@dataclass(frozen=True)
-class Units:
-    """How a `Problem` relates to the user's data: X = x_scale·X' + x_mean, and likewise for y."""
-
-    x_scale: float
-    y_scale: float
-    x_mean: Array = field(repr=False)
-    y_mean: float
-
-    def for_user(self, solved: Array) -> Coefficients:
-        """From the problem's coefficients, which end with its intercept if it has one."""
-        p = len(self.x_mean)
-        coef = solved[:p] * (self.y_scale / self.x_scale) + 0.0  # no −0.0
-        return Coefficients(coef, float(self.y_mean + self.y_scale * solved[p:].sum() - coef @ self.x_mean))
-
-
-class Prepared(NamedTuple):
-    problem: Problem
-    units: Units
-
-    @property
-    def zero_threshold(self) -> float:
-        """In the user's units."""
-        return self.problem.zero_threshold * self.units.x_scale
-
-    def scores(self, coef: Array, intercept: float) -> Array:
-        """Xθ + b on the training rows, all in the user's units."""
-        return self.problem.design.X @ (coef * self.units.x_scale) + (intercept + float(coef @ self.units.x_mean))
-
-
-def prepare(X: ArrayLike, y: ArrayLike, attack: Attack, intercept: bool, loss: Loss = SQUARED) -> Prepared:
-    features, target = checked_data(X, y)
-    if intercept:
-        return prepare_into(blank_design(features, intercept), features, target, attack, loss)
-    matrix = features if features.flags.forc else np.ascontiguousarray(features)
-    return prepare_into(matrix, matrix, target, attack, loss)
-
-
-def blank_design(features: Array, intercept: bool) -> Array:
-    """Room for the features, and the intercept's column of ones."""
-    n, p = features.shape
-    # Products with a tall matrix are several times quicker if it is stored by columns.
-    matrix = np.empty((n, p + bool(intercept)), order="F" if features.flags.f_contiguous and n > p else "C")
-    matrix[:, p:] = 1
-    return matrix
-
-
-def prepare_into(matrix: Array, features: Array, target: Array, attack: Attack, loss: Loss) -> Prepared:
-    """`prepare`, for checked data. The `features` may be the first columns of the `matrix`, and need no other copy.
-
-    They are centred into it if it has a column to spare, for the intercept. Otherwise they must be all of it.
-    """
-    if isinstance(loss, MarginLoss) and set(np.unique(target)) != {-1, 1}:
-        raise ArgumentError("y", f"must hold the labels -1 and 1, and both, got {np.unique(target)[:5].tolist()}")
-    if not loss.is_quadratic:
-        loss.check_conjugate()
-    p = features.shape[1]
-    intercept = matrix.shape[1] > p
-    x_mean = _centre(features, out=matrix[:, :p]) if intercept else np.zeros(p)
-
-    x_scale = _unit_of(matrix[:, :p])
-    if _LEAST_SAFE_SIZE < x_scale < _LARGEST_SAFE_SIZE:
-        x_scale = 1.0
-    else:
-        matrix = matrix / np.where(np.arange(matrix.shape[1]) < p, x_scale, 1)
-
-    # Only the squared loss has a fit that scales with y.
-    y_mean = 0.0
-    y_scale = 1.0
-    if loss.is_quadratic:
-        target = target.copy()
-        y_mean = float(_centre(target, out=target)) if intercept else 0.0
-        y_scale = _unit_of(target)
-        target /= y_scale
-    problem = Problem(DenseDesign(matrix, intercept), target, attack, loss)
-    return Prepared(problem, Units(x_scale, y_scale, x_mean, y_mean))
-
-
-def _centre(values: Array, out: Array) -> Array:
-    """Subtract the mean, and return it. Removing the first row first makes a constant column exactly zero."""
-    first: Array = values[0].copy()
-    np.subtract(values, first, out=out)
-    rest: Array = out.mean(axis=0)
-    out -= rest
-    return first + rest
-
-
-def _unit_of(values: Array) -> float:
-    return float(power_of_two_near(max(values.max(), -values.min())))
+    def restricted(self, columns: Indices) -> "Problem":
+        """The same problem with only these columns of X, in ascending order."""
+        decay = self.decay[columns] if isinstance(self.decay, np.ndarray) else self.decay
+        return replace(self, design=self.design.restricted(columns), decay=decay)

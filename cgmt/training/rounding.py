@@ -17,7 +17,7 @@ _LARGEST_EXACT_RESIDUAL = 1e-7
 
 def residual_noise(problem: Problem, coef: Array) -> float:
     """In an entry of y − Xθ."""
-    terms = problem.y @ problem.y + problem.design.column_squares @ coef[: problem.p] ** 2
+    terms = problem.y @ problem.y + problem.design.squares[: len(coef)] @ coef**2
     return ROUNDINGS * ROUNDING * math.sqrt(terms / problem.n)
 
 

@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from cgmt.arrays import Array
 from cgmt.checks.arguments import scalar
 from cgmt.checks.errors import ArgumentError, ConvergenceError
-from cgmt.model.attacks import attack_named
+from cgmt.model.attacks import any_attack_named
+from cgmt.model.losses import RegressionLoss, regression_loss
 from cgmt.output.results import DETAIL, Result
 from cgmt.training.certificates import Solution
-from cgmt.training.problem import Prepared, prepare
+from cgmt.training.preparation import Prepared, prepare
 from cgmt.training.rounding import interpolates
 from cgmt.training.solvers.schedule import solve_radii
 from cgmt.training.solvers.unattacked import unattacked_fit
@@ -54,7 +55,7 @@ class Fit(Result):
     intercept : float
         The intercept b, or 0 if there is none.
     objective : float
-        The mean loss under attack on the training rows.
+        The mean loss under attack on the training rows, with any weight decay.
     dual : ndarray of shape (n,)
         The vector that proves the gap.
     gap : float
@@ -95,25 +96,39 @@ def train(
     *,
     attack: str = "l2",
     intercept: bool = False,
+    loss: str | RegressionLoss = "squared",
+    weight_decay: float = 0.0,
+    sample_weight: ArrayLike | None = None,
+    attack_scales: ArrayLike | None = None,
     tol: float = DEFAULT_TOL,
 ) -> Fit:
     """Train a linear regression against the worst attack on each row.
 
-    It minimises (1/2n)·Σ(|yᵢ − xᵢᵀθ − b| + ε‖θ‖*)², where ‖·‖* is ℓ2 for an ℓ2 attack and ℓ1 for an ℓ∞ one.
+    It minimises the mean of L(|yᵢ − xᵢᵀθ − b| + ε‖θ‖*), plus γ‖θ‖₂²/2. By default L(s) = s²/2 and γ = 0. The norm ‖·‖*
+    is the attack's dual: ℓ2 for ℓ2, ℓ1 for ℓ∞, and ℓq for ℓr, where 1/r + 1/q = 1.
 
     Parameters
     ----------
-    X : array_like of shape (n, p)
-        The features.
+    X : array_like or SciPy sparse matrix of shape (n, p)
+        The features. A sparse matrix is never made dense.
     y : array_like of shape (n,)
         The target.
     eps : float
-        The radius of the attack, in the units of X. 0 gives least squares, of minimum ‖θ‖* where that is not unique.
-        An ℓ∞ radius of `predict` is this one times √p.
-    attack : {"l2", "linf"}, default "l2"
-        The norm that bounds the attacker.
+        The radius of the attack, in the units of X. 0 gives the plain fit, of minimum ‖θ‖* where only the scores
+        are unique. An ℓ∞ radius of `predict` is this one times √p.
+    attack : str, default "l2"
+        The norm that bounds the attacker: "l2", "linf", or an ℓr norm such as "l3" or "l1.5".
     intercept : bool, default False
         Whether to fit b. It is neither attacked nor penalised.
+    loss : str or RegressionLoss, default "squared"
+        L. "huber:C" is s²/2 up to a width C, in the units of y, and linear from there. "absolute" is s.
+    weight_decay : float, default 0
+        γ.
+    sample_weight : array_like of shape (n,), optional
+        The mean loss becomes Σwᵢ·Lᵢ/Σwᵢ, so a whole number counts as that many copies of its row.
+    attack_scales : array_like of shape (p,), optional
+        The attacker's move is these times a vector of norm ε, so the norm above becomes ‖attack_scales × θ‖*. A scale
+        of 0 marks a feature that cannot be moved.
     tol : float, default 1e-8
         The largest relative duality gap that is accepted, but for what rounding explains.
 
@@ -135,7 +150,17 @@ def train(
     """
     radius = scalar("eps", eps)
     tol = checked_tol(tol)
-    return fit_at(prepare(X, y, attack_named(attack), intercept), radius, tol)
+    prepared = prepare(
+        X,
+        y,
+        any_attack_named(attack),
+        intercept,
+        regression_loss(loss),
+        weight_decay=scalar("weight_decay", weight_decay),
+        sample_weight=sample_weight,
+        attack_scales=attack_scales,
+    )
+    return fit_at(prepared, radius, tol)
 
 
 def checked_tol(tol: float) -> float:
@@ -165,10 +190,8 @@ def fits(
     if is_attacked.all():
         return
 
-    if not problem.loss.is_quadratic:
-        raise ArgumentError("eps", "must be positive for this loss")
-    unattacked = at_tiny_radius = unattacked_fit(problem)
-    if unattacked.coef.any() and interpolates(problem, unattacked.coef):
+    unattacked = at_tiny_radius = unattacked_fit(problem, tol)
+    if not problem.has_decay and unattacked.coef.any() and interpolates(problem, unattacked.coef):
         # Rounding error is all that is left of the objective, so nothing about it can be proved.
         at_tiny_radius = unattacked._replace(gap=1.0, rounding=1 - unattacked.gap)
     for eps in radii[~is_attacked].tolist():
@@ -187,7 +210,7 @@ def reported(prepared: Prepared, eps: float, solution: Solution, tol: float, com
         coef=coef,
         intercept=intercept,
         objective=solution.objective * y_scale * y_scale,
-        dual=solution.dual * y_scale,
+        dual=prepared.units.dual_for_user(solution.dual),
         gap=solution.gap,
         rounding_gap=solution.excused(tol),
         solver=solution.solver,

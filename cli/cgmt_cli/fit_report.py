@@ -1,5 +1,6 @@
 """What `cgmt fit` prints: first what to judge the model by, then its largest coefficients, then how it was found."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -84,4 +85,18 @@ def _how_it_was_found(result: "cgmt.TableFit | cgmt.TableClassifier", settings: 
         lines[-1] += "; eps is the pivotal radius, and --eps cv searches for a better one."
     else:
         lines[-1] += "."
-    return "\n".join(lines)
+    return "\n".join([*lines, *_options_in_force(result)])
+
+
+def _options_in_force(result: "cgmt.TableFit | cgmt.TableClassifier") -> Iterator[str]:
+    from cgmt.tables.findings import shortened
+
+    if result.loss not in ("squared", "logistic"):
+        yield f"The loss is {result.loss}{', and the radii competed on it' if result.candidates > 1 else ''}."
+    if result.weight_decay:
+        yield f"The weight decay is {result.weight_decay:g}."
+    radii = result.column_radii
+    if fixed := [repr(name) for name, radius in radii.items() if not radius]:
+        yield f"No attack moves {shortened(fixed)}."
+    if own := [f"{name!r} by up to {radius:g}" for name, radius in radii.items() if radius]:
+        yield f"Every attack moves {shortened(own)}; eps and eps_test are for the other columns."

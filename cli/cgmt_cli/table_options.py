@@ -15,7 +15,7 @@ from cgmt_cli.output import Status, note
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _READING = (
-    *("target", "drop", "keep", "categorical", "missing", "groups", "time"),
+    *("target", "drop", "keep", "categorical", "missing", "groups", "time", "weights"),
     *("na", "header", "decimal", "sheet", "encoding"),
 )
 

@@ -6,14 +6,19 @@ from scipy import stats
 from scipy.optimize import minimize_scalar
 
 import cgmt
-from cgmt.model.attacks import ATTACKS
-from cgmt.model.losses import LOGISTIC, SQUARED, RegressionLoss
+from cgmt.model.attacks import any_attack_named
+from cgmt.model.losses import LOGISTIC, SQUARED, Loss, RegressionLoss, margin_loss, regression_loss
 from cgmt.model.noise import noise_named
 from cgmt.model.scenario import scenario_of
-from huber import Huber
 from oracles import ATTACK_ORDER, DUAL_ORDER
 
-LOSSES = {"squared": SQUARED, "logistic": LOGISTIC, "huber": Huber(0.7)}
+LOSSES = {
+    "squared": SQUARED,
+    "logistic": LOGISTIC,
+    "huber": regression_loss("huber:0.7"),
+    "absolute": regression_loss("absolute"),
+    "hinge": margin_loss("hinge"),
+}
 
 
 @pytest.mark.parametrize("name", LOSSES)
@@ -28,16 +33,7 @@ def test_a_loss_agrees_with_its_derivatives_and_its_conjugate(name):
     assert slope.max() <= loss.largest_slope
 
 
-@pytest.mark.parametrize("name", LOSSES)
-def test_the_best_constant_has_the_least_loss_and_a_balanced_dual(name):
-    loss = LOSSES[name]
-    y = np.array([1.0, 1, 1, -1]) if loss is LOGISTIC else np.array([0, 0.3, 1, 9])
-    best = minimize_scalar(lambda score: loss.mean(loss.shortfall(y, score, 0))).x
-    assert loss.best_constant(y) == pytest.approx(best, abs=1e-6)
-    assert loss.dual(y, loss.best_constant(y)).sum() == pytest.approx(0, abs=1e-12)
-
-
-@pytest.mark.parametrize("name", ["squared", "huber"])
+@pytest.mark.parametrize("name", ["squared", "huber", "absolute"])
 def test_the_proximal_map_of_a_loss_is_the_minimiser(name):
     loss, points = LOSSES[name], np.array([-6, -0.9, -0.1, 0, 0.3, 2])
 
@@ -52,9 +48,23 @@ def test_the_proximal_map_of_a_loss_is_the_minimiser(name):
     assert RegressionLoss.prox(loss, points, 1.5, 0.3) == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ATTACKS)
+@pytest.mark.parametrize("name", ["squared", "logistic", "huber", "absolute"])
+def test_what_follows_numerically_from_a_value_and_a_slope_matches_the_closed_forms(name):
+    loss, shortfall = LOSSES[name], np.linspace(0.05, 4, 30)
+    assert Loss.curvature(loss, shortfall) == pytest.approx(loss.curvature(shortfall), abs=1e-6)
+    assert Loss.largest_slope.func(loss) == loss.largest_slope
+    slope = loss.slope(shortfall)
+    assert Loss.conjugate(loss, slope) == pytest.approx(loss.conjugate(slope), abs=1e-14)
+    for step in (1e-3, 1, 1e6):
+        point = shortfall + step * slope
+        for response in (Loss.respond(loss, point, step), loss.respond(point, step)):
+            assert response.shortfall == pytest.approx(shortfall, rel=1e-8)
+            assert response.kept == pytest.approx(1 / (1 + step * loss.curvature(shortfall)))
+
+
+@pytest.mark.parametrize("name", ATTACK_ORDER)
 def test_an_attack_agrees_with_its_norms(name):
-    attack, rows = ATTACKS[name], np.random.default_rng(0).standard_normal((5, 7))
+    attack, rows = any_attack_named(name), np.random.default_rng(0).standard_normal((5, 7))
     assert attack.norm(rows) == pytest.approx(np.linalg.norm(rows, ATTACK_ORDER[name], axis=1))
     assert attack.dual_norm(rows) == pytest.approx(np.linalg.norm(rows, DUAL_ORDER[name], axis=1))
     worst = attack.worst_direction(rows)

@@ -2,11 +2,6 @@ import numpy as np
 import pytest
 
 import cgmt
-from cgmt.model.attacks import LINF
-from cgmt.training.certificates import certificate_of
-from cgmt.training.problem import prepare
-from cgmt.training.solvers.homotopy import Homotopy
-from cgmt.training.solvers.loop import Search, solve
 from oracles import cvxpy_fit, dual_bound, gaussian_data, objective, zero_threshold
 
 
@@ -28,13 +23,12 @@ def test_radii_keep_their_order():
     assert cgmt.train_path(X, y, radii).coef == pytest.approx(np.array([cgmt.train(X, y, e).coef for e in radii]))
 
 
-def test_homotopy_alone_is_exact_with_repeated_rows_and_columns():
+def test_a_path_is_exact_with_repeated_rows_and_columns():
     X, y = gaussian_data(30, 50)
     X[1], y[1], X[3] = X[0], y[0], X[2]
     X[:, :5] = X[:, 5:10]
-    problem, units = prepare(X, y, LINF, True)
-    homotopy = Homotopy(problem)
-    for eps in zero_threshold(X, y, "linf", True) * np.array([0.8, 0.4, 0.2, 0.1, 0.05]):
-        solution = solve(Search(certificate_of(problem, 1e-8), eps), [homotopy])
-        value = objective(X, y, eps, "linf", *units.for_user(solution.coef))
+    radii = zero_threshold(X, y, "linf", True) * np.array([0.8, 0.4, 0.2, 0.1, 0.05])
+    path = cgmt.train_path(X, y, radii, attack="linf", intercept=True)
+    for eps, coef, offset in zip(radii, path.coef, path.intercept, strict=True):
+        value = objective(X, y, eps, "linf", coef, offset)
         assert value == pytest.approx(objective(X, y, eps, "linf", *cvxpy_fit(X, y, eps, "linf", True)), rel=1e-8)

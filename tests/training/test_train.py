@@ -209,6 +209,7 @@ def test_a_missed_tolerance_raises_and_the_estimator_warns(monkeypatch):
 
     monkeypatch.setattr(active_set, "finish", lambda *_, **__: None)
     monkeypatch.setattr(CentralPath, "iterates", lambda *_: [])
+    monkeypatch.setattr("cgmt.training.solvers.multipliers.solver.rounds", lambda *_: [])
     with pytest.raises(cgmt.ConvergenceError, match="stopped at a gap"):
         cgmt.train(*gaussian_data(20, 5), 0.1)
     with pytest.warns(ConvergenceWarning):

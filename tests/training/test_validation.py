@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 import cgmt
 from cgmt.model.attacks import L2
-from cgmt.training.problem import prepare
+from cgmt.training.preparation import prepare
 from cgmt.training.validation import leave_one_out
 from oracles import gaussian_data
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from cgmt.arrays import Array, Numbers, length
-from cgmt.model.attacks.base import Attack
+from cgmt.model.attacks.base import SmoothAttack
 
 
-class L2Attack(Attack):
+class L2Attack(SmoothAttack):
     name = "l2"
     symbol = r"\ell_2"
+    dual_exponent = 2.0
     is_euclidean = True
 
     def norm(self, perturbation: Array) -> Array:
@@ -22,6 +23,9 @@ class L2Attack(Attack):
 
     def prox(self, point: Array, threshold: Numbers) -> Array:
         return point * np.maximum(1 - threshold / _divisor(point), 0)
+
+    def shares(self, sizes: Array, threshold: Numbers, norm: Numbers) -> Array:
+        return sizes / (norm + threshold)
 
     def radius_scale(self, p: int) -> float:
         return 1.0

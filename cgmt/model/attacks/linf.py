@@ -11,10 +11,11 @@ from cgmt.model.attacks.base import Attack
 class LinfAttack(Attack):
     name = "linf"
     symbol = r"\ell_\infty"
+    dual_exponent = 1.0
     is_sparse = True
 
     def norm(self, perturbation: Array) -> Array:
-        largest: Array = np.abs(perturbation).max(axis=-1)
+        largest: Array = np.abs(perturbation).max(axis=-1, initial=0)
         return largest
 
     def dual_norm(self, coef: Array) -> Array:

@@ -1,13 +1,14 @@
 """The logistic loss, L(s) = log(1 + eˢ)."""
 
 import numpy as np
-from scipy.special import entr, expit, logit
+from scipy.special import entr, expit
 
 from cgmt.arrays import Array
 from cgmt.model.losses.base import MarginLoss
 
 
 class LogisticLoss(MarginLoss):
+    name = "logistic"
     largest_slope = 1.0
 
     def value(self, shortfall: Array) -> Array:
@@ -25,6 +26,3 @@ class LogisticLoss(MarginLoss):
     def conjugate(self, weight: Array) -> Array:
         entropy: Array = entr(weight) + entr(1 - weight)
         return -entropy
-
-    def best_constant(self, y: Array) -> float:
-        return float(logit(np.mean(y > 0)))

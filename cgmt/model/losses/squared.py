@@ -9,7 +9,9 @@ from cgmt.model.losses.base import RegressionLoss
 
 
 class SquaredLoss(RegressionLoss):
+    name = "squared"
     is_quadratic = True
+    largest_slope = math.inf
 
     def value(self, shortfall: Array) -> Array:
         return shortfall**2 / 2
@@ -23,10 +25,9 @@ class SquaredLoss(RegressionLoss):
     def conjugate(self, weight: Array) -> Array:
         return weight**2 / 2
 
-    # The rest are closed forms of what `RegressionLoss` computes for any loss.
-
-    def mean(self, shortfall: Array) -> float:
-        return float(shortfall @ shortfall) / (2 * len(shortfall))
+    def mean(self, shortfall: Array, row_weights: Array | None = None) -> float:
+        weighted = shortfall if row_weights is None else shortfall * row_weights
+        return float(weighted @ shortfall) / (2 * len(shortfall))
 
     def dual(self, y: Array, scores: Numbers) -> Array:
         return y - scores
@@ -35,7 +36,3 @@ class SquaredLoss(RegressionLoss):
         residual = soft_threshold(point, step * shift)
         residual /= 1 + step
         return residual
-
-    def lower_bound(self, alignment: float, weights: Array) -> float:
-        """At the best multiple of the dual."""
-        return (alignment / math.sqrt(weights @ weights)) ** 2 / (2 * len(weights))

@@ -16,7 +16,7 @@ from cgmt.tables.cleaning.matrix import Matrix, Source
 from cgmt.tables.cleaning.missing_codes import Suspect
 from cgmt.tables.cleaning.roles import Choices, Roles, assign_roles
 from cgmt.tables.cleaning.stray_rows import data_rows, rows_left_by, rows_named_in
-from cgmt.tables.cleaning.target import read_groups, read_target
+from cgmt.tables.cleaning.target import read_groups, read_target, read_weights
 from cgmt.tables.cleaning.times import read_times
 from cgmt.tables.findings import Findings, quoted
 from cgmt.tables.reading.grid import Grid
@@ -43,6 +43,7 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
     row_numbers = grid.row_numbers if len(rows) == len(grid.row_numbers) else grid.row_numbers[rows]
 
     target = read_target(columns[roles.target], rows, grid.row_numbers, choices.classes, findings)
+    weights = None if roles.weights is None else read_weights(columns[roles.weights], rows, grid.row_numbers, findings)
     sources = sources_of(features, columns, roles, rows, findings)
     if not sources and not findings.faults:
         restoring = [{"keep": names[position]} for position in features.identifiers[:1]]
@@ -57,7 +58,11 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
         unchecked = required if np.isnan(target.y).any() else required[1:]
         refuse_gaps_in_training(gaps | gaps_in(unchecked, rows), sources, rows, row_numbers, findings)
 
-    shown = {*features.identifiers, *roles.dropped_by_name, *roles.required} - {roles.target, *features.kinds}
+    shown = {*features.identifiers, *roles.dropped_by_name, *roles.required} - {
+        roles.target,
+        roles.weights,
+        *features.kinds,
+    }
     schema = Schema(
         target=names[roles.target],
         inputs=_inputs(sources, matrix),
@@ -78,6 +83,7 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
         groups=None if roles.groups is None else read_groups(columns[roles.groups], rows),
         times=None if roles.time is None else read_times(columns[roles.time], rows, grid.row_numbers, findings),
         schema=schema,
+        weights=weights,
     )
 
 

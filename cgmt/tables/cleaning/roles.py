@@ -24,6 +24,7 @@ class Choices:
     classes: bool
     groups: str | None
     time: str | None
+    weights: str | None
 
 
 class Roles(NamedTuple):
@@ -32,6 +33,7 @@ class Roles(NamedTuple):
     target: int
     groups: int | None
     time: int | None
+    weights: int | None
     candidates: list[int]
     kept: set[int]
     categorical: set[int]
@@ -40,7 +42,7 @@ class Roles(NamedTuple):
     @property
     def required(self) -> list[int]:
         """The columns in which no row may lack a value."""
-        return [position for position in (self.target, self.groups, self.time) if position is not None]
+        return [position for position in (self.target, self.groups, self.time, self.weights) if position is not None]
 
     @property
     def undecided(self) -> list[int]:
@@ -56,7 +58,8 @@ def assign_roles(grid: Grid, names: Names, choices: Choices, findings: Findings)
     target = _the_column("target", choices.target, names)
     groups = None if choices.groups is None else _the_column("groups", choices.groups, names)
     time = None if choices.time is None else _the_column("time", choices.time, names)
-    for option, position in (("groups", groups), ("time", time)):
+    weights = None if choices.weights is None else _the_column("weights", choices.weights, names)
+    for option, position in (("groups", groups), ("time", time), ("weights", weights)):
         if position == target:
             raise ArgumentError(option, f"must not be the target, got {names[target]!r}")
 
@@ -70,13 +73,13 @@ def assign_roles(grid: Grid, names: Names, choices: Choices, findings: Findings)
         noun = "column" if len(dropped) == 1 else f"{len(dropped):,} columns:"
         findings.note(f"Left out {noun} {shortened([quoted(names[position]) for position in sorted(dropped)])}.")
 
-    left_out = dropped | {target} | ({groups, time} - wanted)
+    left_out = dropped | {target} | ({groups, time, weights} - wanted)
     candidates = [position for position in range(len(names)) if position not in left_out]
     repeated = [name for name, count in Counter(names[position] for position in candidates).items() if count > 1]
     for name in repeated:
         findings.refuse(f"several columns are named {quoted(name)}: rename them", {"drop": name})
     candidates = [position for position in candidates if names[position] not in repeated]
-    return Roles(target, groups, time, candidates, kept, categorical, sorted(by_name - {target}))
+    return Roles(target, groups, time, weights, candidates, kept, categorical, sorted(by_name - {target}))
 
 
 def _the_column(option: str, name: str, names: Names) -> int:

@@ -1,4 +1,4 @@
-"""The columns that are no features: the target, and the one that puts the rows in groups."""
+"""The columns that are no features: the target, and those that put the rows in groups and weigh them."""
 
 from typing import NamedTuple
 
@@ -44,6 +44,19 @@ def read_target(column: Column, rows: Indices, row_numbers: Indices, has_classes
     if np.isinf(extremes).any():
         refuse_infinite(column.name, y, row_numbers[rows], findings)
     return Target(y, None, list(suspects(column.name, y, row_numbers[rows])) if could_be_code(extremes).any() else [])
+
+
+def read_weights(column: Column, rows: Indices, row_numbers: Indices, findings: Findings) -> Array:
+    if not check_numbers(column, rows, row_numbers, findings):
+        return np.ones(len(rows))
+    weights = np.array(column.values(rows))
+    if (is_odd := (weights < 0) | np.isinf(weights)).any():
+        row = rows[is_odd.argmax()]
+        cell = f"{quoted(column.text_at(row))} in row {row_numbers[row]}"
+        findings.refuse(f"column {quoted(column.name)} has {cell}, but weights must be finite and at least 0")
+    elif not weights.any():
+        findings.refuse(f"column {quoted(column.name)} has no weight above 0")
+    return weights
 
 
 def read_groups(column: Column, rows: Indices) -> Indices:

@@ -30,7 +30,7 @@ class Candidate:
     dual: Array
     # They are the certificate's main cost, so a solver that has them passes them on.
     products: Products | None = None
-    # For a classifier: whether Xᵀu = 0 by construction, in a better basis than the columns of X could confirm it in.
+    # Whether Xᵀu = 0 by construction, in a better basis than the columns of X could confirm it in.
     is_balanced: bool = False
     # For `extensions/mapped.py`: an interior-point iterate's own estimate of Xᵀu, in the coordinates of the norm.
     cone_slope: Array | None = None

@@ -1,25 +1,40 @@
 """The duality gap of a classifier. docs/training.md derives the bound.
 
-A dual u has the weights π = y·u. It is feasible if they lie from 0 to the loss's largest slope, ‖Xᵀu‖ ≤ εΣπ, and
-with an intercept Σu = 0. The objective is then at least −mean L*(π), with L* the loss's conjugate.
+A dual u has the weights w = y·u. They must lie from 0 to ω times the loss's largest slope, and u must have no
+correlation with the free columns. Split that with the others as Aᵀu = g + e, where ‖g‖ ≤ εΣw and g is zero off X. Then
+n times the objective is at least −Σω·L*(w/ω) − Σe²/2Γ, with L* the loss's conjugate. Without decay, e must be zero.
 """
+
+import math
 
 import numpy as np
 
 from cgmt.arrays import Array
-from cgmt.model.losses import MarginLoss
+from cgmt.model.losses import MarginLoss, MaxMarginLoss
+from cgmt.model.losses.base import weighted_mean
 from cgmt.training.certificates.base import Candidate, Certificate, Solution, relative_gap
+from cgmt.training.certificates.splits import is_balanced, least_decay_cost
+from cgmt.training.normal_equations import NormalEquations
 from cgmt.training.problem import Problem
 from cgmt.training.rounding import ROUNDINGS, correlation_noise, residual_noise
 
 
 def separates(shortfall: Array) -> bool:
-    """Whether every margin is positive. Longer coefficients then have a smaller loss, so there is no minimiser."""
+    """Whether every margin is positive. Longer coefficients then have a smaller loss, or the same loss of zero."""
     return bool(shortfall.max() < 0)
 
 
+def margin_bound(problem: Problem, dual: Array, decay_cost: float = 0.0) -> float:
+    """The least that the objective can be, given a dual that is feasible but for its length."""
+    loss = problem.loss
+    forces = problem.design.per_weight(problem.y * dual)
+    multiple = min(loss.largest_slope / float(forces.max()), 1.0) if forces.any() else 1.0
+    conjugates = loss.conjugate(np.minimum(multiple * forces, loss.largest_slope))
+    return -weighted_mean(conjugates, problem.design.row_weights) - multiple**2 * decay_cost / problem.n
+
+
 class MarginCertificate(Certificate):
-    """A candidate that separates the classes gets a gap of 0, since it ends the search."""
+    """Without decay, a candidate that separates the classes gets a gap of 0, since it ends the search."""
 
     def __init__(self, problem: Problem, loss: MarginLoss, tol: float) -> None:
         super().__init__(tol)
@@ -27,42 +42,55 @@ class MarginCertificate(Certificate):
         self._loss = loss
 
     def _prove(self, candidate: Candidate) -> Solution:
+        problem = self._problem
         coef = candidate.coef
-        dual = candidate.dual if candidate.is_balanced else self._with_even_classes(candidate.dual)
-        shortfall = self._problem.shortfall(candidate.eps, coef)
-        value = self._loss.mean(shortfall)
-        if separates(shortfall):
+        dual = candidate.dual if candidate.is_balanced else self._balanced(candidate.dual)
+        scores = candidate.products.scores if candidate.products else problem.design.times(coef)
+        shortfall = self._loss.shortfall(problem.y, scores, problem.shift(candidate.eps, coef))
+        if isinstance(self._loss, MaxMarginLoss):
+            if not separates(shortfall):
+                return Solution(coef, dual, math.inf, gap=1.0)
+            coef = coef / -shortfall.max()  # the least margin is then 1
+        value = problem.mean_loss(shortfall) + problem.decay_term(coef)
+        if separates(shortfall) and not problem.has_decay:
             return Solution(coef, dual, value, gap=0.0)
-        solution = self._if_feasible(coef, dual, value)
-        return solution if candidate.is_balanced else self._as_feasible_as_it_is(solution, candidate.eps)
+        if candidate.is_balanced:
+            return self._with_bound(coef, dual, value, margin_bound(problem, dual))
+        if not is_balanced(problem, dual):
+            return Solution(coef, dual, value, gap=1.0)
 
-    def _with_even_classes(self, dual: Array) -> Array:
-        """Make Σu zero for an intercept, by scaling down the weights of the class that has more."""
-        if not self._problem.design.intercept:
-            return dual
+        correlation = problem.design.correlate(dual)
+        room = candidate.eps * float(problem.y @ dual)
+        if problem.has_decay:
+            cost = least_decay_cost(problem, coef, dual, correlation, room)
+            return self._with_bound(coef, dual, value, margin_bound(problem, dual, cost))
+        solution = self._with_bound(coef, dual, value, margin_bound(problem, dual))
+        return self._as_feasible_as_it_is(solution, np.abs(correlation), room)
+
+    def _balanced(self, dual: Array) -> Array:
+        """Each weight changes in proportion to itself, so that it stays positive."""
         labels = self._problem.y
-        is_positive = (labels > 0).astype(int)
-        totals = np.bincount(is_positive, labels * dual, 2)
-        even: Array = dual * (totals.min() / totals)[is_positive]
-        return even
+        weights = np.maximum(labels * dual, 0)
+        if self._problem.design.free and np.isfinite(weights.sum()):
+            free = self._problem.design.free_columns
+            change = free @ NormalEquations(free, weights).solve(labels * weights)
+            weights = weights * np.maximum(1 - labels * change, 0)
+        return labels * weights
 
-    def _if_feasible(self, coef: Array, dual: Array, value: float) -> Solution:
-        weights = self._problem.y * dual
-        computed = relative_gap(value, self._loss.lower_bound(weights))
+    def _with_bound(self, coef: Array, dual: Array, value: float, bound: float) -> Solution:
+        computed = relative_gap(value, bound)
         if not computed < 1:
             return Solution(coef, dual, value, gap=1.0)
-        # Nearly collinear columns have huge coefficients, whose scores lose digits. The loss changes by π per margin.
-        noise = residual_noise(self._problem, coef) * float(weights.mean()) / value / ROUNDINGS
+        # Nearly collinear columns have huge coefficients, whose scores lose digits. The loss changes by w per margin.
+        noise = residual_noise(self._problem, coef) * float(np.abs(dual).mean()) / value / ROUNDINGS if value else 0.0
         proved = min(computed + noise, 1.0)
         return Solution(coef, dual, value, proved, rounding=proved - max(computed - noise, 0.0))
 
-    def _as_feasible_as_it_is(self, solution: Solution, eps: float) -> Solution:
+    def _as_feasible_as_it_is(self, solution: Solution, correlation: Array, room: float) -> Solution:
         """A dual that is not surely feasible proves nothing, though rounding may be all that is wrong with it."""
-        problem = self._problem
-        correlation = np.abs(problem.design.correlate(solution.dual))
-        noise = correlation_noise(problem, solution.dual)
-        room = eps * float(problem.y @ solution.dual)
-        if problem.attack.norm(correlation + noise / ROUNDINGS) <= room:
+        attack = self._problem.attack
+        noise = correlation_noise(self._problem, solution.dual)
+        if attack.norm(correlation + noise / ROUNDINGS) <= room:
             return solution
-        may_be_feasible = problem.attack.norm(np.maximum(correlation - noise, 0)) <= room
+        may_be_feasible = attack.norm(np.maximum(correlation - noise, 0)) <= room
         return solution._replace(gap=1.0, rounding=1 - solution.net_gap if may_be_feasible else 0.0)

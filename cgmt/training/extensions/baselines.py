@@ -18,7 +18,7 @@ from cgmt.checks.errors import from_extra
 from cgmt.model.estimator import Baseline, baseline_named
 from cgmt.output.results import DETAIL, Result
 from cgmt.training.certificates.base import relative_gap
-from cgmt.training.problem import prepare
+from cgmt.training.preparation import prepare
 from cgmt.training.threads import one_pool
 from cgmt.training.train import DEFAULT_TOL, Complaint, fit_at, refuse
 

@@ -22,7 +22,9 @@ from cgmt.training.certificates import Candidate, Certificate, Solution
 from cgmt.training.certificates.base import relative_gap
 from cgmt.training.certificates.regression import lower_bound
 from cgmt.training.design import DenseDesign
-from cgmt.training.problem import Prepared, Problem, Units
+from cgmt.training.features import Features
+from cgmt.training.preparation import Prepared, Units
+from cgmt.training.problem import Problem
 from cgmt.training.solvers.interior_point.l1_cone import L1Cone
 from cgmt.training.solvers.interior_point.parts import Offsets, Step
 from cgmt.training.solvers.interior_point.solver import InteriorPoint
@@ -108,7 +110,7 @@ def mapped_threshold(X: ArrayLike, y: ArrayLike, S: ArrayLike, *, attack: str = 
     """
     is_euclidean = attack_named(attack).is_euclidean
     mapped = _in_row_basis(X, y, S)
-    euclidean_threshold = thresholds(mapped.X, mapped.y).interpolation
+    euclidean_threshold = thresholds(mapped.X, mapped.y).interpolation or 0.0
     if is_euclidean or euclidean_threshold == 0:
         return euclidean_threshold
     for share in _INTERPOLATING_SHARES:
@@ -134,10 +136,10 @@ def _in_row_basis(X: ArrayLike, y: ArrayLike, S: ArrayLike) -> _Mapped:
 
 def _train_l1(mapped: _Mapped, eps: float, tol: float) -> Fit:
     """The fit in w."""
-    problem = Problem(DenseDesign(mapped.X, intercept=False), mapped.y, LINF)
+    problem = Problem(DenseDesign(mapped.X), mapped.y, LINF)
     solver = InteriorPoint(problem, cone=partial(_MappedCone, mapped.basis))
     solution = best_solution(Search(_MappedCertificate(mapped, tol), eps), [solver])
-    as_given = Units(x_scale=1.0, y_scale=1.0, x_mean=np.zeros(problem.p), y_mean=0.0)
+    as_given = Units(Features(problem.design, intercept=False, means=np.zeros(problem.p)))
     return reported(Prepared(problem, as_given), eps, solution, tol, refuse)
 
 

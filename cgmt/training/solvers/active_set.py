@@ -9,12 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cgmt.arrays import Array
-from cgmt.training.certificates import Candidate, Certificate, Products, certificate_of
+from cgmt.training.certificates import Candidate, Certificate, Products
 from cgmt.training.problem import Problem
 from cgmt.training.rounding import correlation_noise, residual_noise
 from cgmt.training.solvers.fixed_signs import Signs, solve_for_signs
 from cgmt.training.solvers.loop import Guess, Search
-from cgmt.training.solvers.reduction import from_row_basis, lies_in_row_span, to_row_basis
 
 _ROUNDS = 10
 # At this gap the signs no longer matter, though on degenerate data they may go on changing.
@@ -34,22 +33,14 @@ class ActiveSet:
     problem: Problem
 
     def suits(self, eps: float) -> bool:
-        return self.problem.has_fast_paths
+        return self.problem.is_plain
 
     def candidates(self, search: Search) -> Iterator[Candidate]:
         guess = search.guess
         if guess is None or not np.isfinite(guess.dual.sum() + guess.coef.sum()):
             return
-        if not lies_in_row_span(self.problem):
-            if found := finish(self.problem, search.certificate, search.eps, guess, _ROUNDS):
-                yield found
-            return
-        design = self.problem.design
-        small = self.problem.on(design.row_basis.design)
-        certificate = certificate_of(small, search.certificate.tol)
-        small_guess = guess._replace(coef=to_row_basis(design, guess.coef))
-        if found := finish(small, certificate, search.eps, small_guess, _ROUNDS):
-            yield Candidate(search.eps, from_row_basis(design, found.coef), found.dual)
+        if found := finish(self.problem, search.certificate, search.eps, guess, _ROUNDS):
+            yield found
 
 
 def finish(problem: Problem, certificate: Certificate, eps: float, guess: Guess, rounds: int) -> Candidate | None:

@@ -33,10 +33,10 @@ class Continuation:
     from_scratch: Sequence[Solver]
 
     def suits(self, eps: float) -> bool:
-        return self.problem.has_fast_paths
+        return self.problem.is_plain
 
     def candidates(self, search: Search) -> Iterator[Candidate]:
-        neighbour = search.neighbour or self._stepping_stone(search)
+        neighbour = search.neighbours[-1] if search.neighbours else self._stepping_stone(search)
         if neighbour is None:
             return
         solution = neighbour.solution

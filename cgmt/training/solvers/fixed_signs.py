@@ -30,7 +30,7 @@ class Signs(NamedTuple):
 class _Point(NamedTuple):
     """What follows from the coefficients."""
 
-    direction: Array  # ν, and 0 for the intercept
+    direction: Array  # ν, and 0 for the free columns
     residual: Array  # r
     shift: float  # t
     penalty: float  # λ
@@ -69,8 +69,8 @@ class _Conditions:
         self._row_signs = signs.rows
         support = np.flatnonzero(signs.columns)
         self._column_signs = signs.columns[support]
-        self.columns = problem.design.with_intercept(support)
-        self.design = problem.design.restricted(support)
+        self.columns = problem.design.with_unattacked(support)
+        self.design = problem.dense.restricted(support)
         self.exact = np.flatnonzero(signs.rows == 0)
         self.exact_rows = self.design.matrix[self.exact] if len(self.exact) < problem.n else self.design.matrix
 
@@ -89,7 +89,7 @@ class _Conditions:
 
         The rows of Z may stay in AᵀA, since their residuals are constrained anyway.
         """
-        whole = self._problem.design
+        whole = self._problem.dense
         eps = self._eps
         A = self.design.matrix
         hessian = gram(A) if whole.is_wide else whole.column_gram[self.columns[:, None], self.columns]

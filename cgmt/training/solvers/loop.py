@@ -37,7 +37,7 @@ class Search:
 
     certificate: Certificate
     eps: float
-    neighbour: Neighbour | None = None
+    neighbours: Sequence[Neighbour] = ()  # the last two, with the nearer last
     guess: Guess | None = None
     best: Solution | None = None
 
@@ -91,3 +91,19 @@ def best_solution(search: Search, solvers: Sequence[Solver]) -> Solution:
     if solution is None:
         raise ConvergenceError("every solver met a singular matrix")
     return solution
+
+
+class Walk:
+    """Solves one radius after another, in descending order, and shows each search the solutions before it."""
+
+    def __init__(self, certificate: Certificate, solvers: Sequence[Solver], zero_threshold: float) -> None:
+        self._certificate = certificate
+        self._solvers = solvers
+        self._zero_threshold = zero_threshold
+        self._neighbours: list[Neighbour] = []
+
+    def solve(self, eps: float, guess: Guess | None = None) -> Solution:
+        solution = best_solution(Search(self._certificate, eps, self._neighbours, guess), self._solvers)
+        if eps < self._zero_threshold:
+            self._neighbours = [*self._neighbours[-1:], Neighbour(eps, solution)]
+        return solution

@@ -21,8 +21,8 @@ from cgmt.training.certificates import Candidate, Products, Solution
 from cgmt.training.certificates.regression import ProductCertificate
 from cgmt.training.design import Design
 from cgmt.training.solvers.closed_forms import Constant
+from cgmt.training.solvers.coefficient_prox import CoefficientPoint, coefficient_prox
 from cgmt.training.solvers.loop import Search, solve
-from cgmt.training.solvers.proximal import CoefficientPoint, coefficient_prox
 from cgmt.training.solvers.unattacked import LEAST_SQUARES
 
 # The gap is about proportional to the error. It is first checked at this many tolerances, and after a miss again

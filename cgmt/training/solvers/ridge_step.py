@@ -1,16 +1,15 @@
-"""Ridge solves for splitting: argmin ‖target − Xθ‖² + Λ·Σwⱼ(θⱼ − centreⱼ)², with a row for each radius.
+"""Ridge solves for splitting: argmin Σωᵢ(targetᵢ − xᵢᵀθ)² + Λ·Σcⱼ(θⱼ − centreⱼ)², with a row for each radius.
 
-The wⱼ are the `column_scales`.
+The cⱼ are the `column_scales`.
 """
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
 from cgmt.arrays import Array, Numbers
-from cgmt.training.linalg import Eigen, add_to_diagonal, eigen, gram
+from cgmt.training.linalg import PlainCholesky, add_to_diagonal
 from cgmt.training.problem import Problem
 
 # An eigendecomposition costs about a dozen Cholesky factorisations, but serves every Λ. It pays from so many radii,
@@ -28,49 +27,43 @@ _PROBES = 4
 class _Factored(NamedTuple):
     penalty: Array  # both as a column of one entry
     freedom: Array
-    factor: Array
+    factor: PlainCholesky
 
 
 @lru_cache(maxsize=8)
 def _probes(size: int) -> Array:
-    return np.random.default_rng(0).choice([-1.0, 1.0], (size, _PROBES))
+    return np.random.default_rng(0).choice([-1.0, 1.0], (size, _PROBES)).T
 
 
 class Ridge:
     """It works through the smaller of the two Gram matrices."""
 
     def __init__(self, problem: Problem, radius_count: int) -> None:
-        design = self._design = problem.design
-        # ℓ1 takes each coefficient alone, so its steps may follow each column's units.
-        is_weighted = problem.attack.is_sparse
-        self.column_scales: Numbers = (
-            np.where(design.column_squares > 0, design.column_squares, 1.0) if is_weighted else 1.0
-        )
-        self._scale: Numbers = self.column_scales**-0.5
-        self._gram = (
-            self._weighted_gram() if is_weighted else design.feature_gram if design.is_tall else design.row_gram
-        )
-        self.mean_eigenvalue = float(np.trace(self._gram)) / len(self._gram)
-
-        self._eigen: Eigen | None = None
+        self._design = design = problem.dense
+        # Any norm but ℓ2 takes each coefficient alone, so its steps may follow each column's units.
+        self._is_scaled = not problem.attack.is_euclidean
+        self.column_scales: Numbers = design.step_scales if self._is_scaled else 1.0
+        self._size = min(design.n, design.p)
+        self.takes_batches = design.is_orthogonal or radius_count >= _EIGEN_RADII or self._size <= _EIGEN_SIZE
         self._factored: _Factored | None = None
-        if radius_count >= _EIGEN_RADII or len(self._gram) <= _EIGEN_SIZE:
-            if is_weighted:
-                self._eigen = eigen(self._gram)
-            else:  # the design keeps these, since leave-one-out needs them too
-                self._eigen = design.feature_eigen if design.is_tall else design.row_eigen
+        self._trace = float(self._values.sum() if self.takes_batches else np.trace(self._gram))
+        self.mean_eigenvalue = self._trace / self._size
 
-    @property
-    def takes_batches(self) -> bool:
-        return self._eigen is not None
+    @cached_property
+    def _gram(self) -> Array:
+        return self._design.small_gram(self._is_scaled)
+
+    @cached_property
+    def _values(self) -> Array:
+        design = self._design
+        return design.column_squares if design.is_orthogonal else design.small_eigen(self._is_scaled).values
 
     def tune(self, penalty: Array) -> tuple[Array, Array]:
         """A column of Λ near the one asked for, at which solves are cheap, and the degrees of freedom."""
-        least = _LEAST_PENALTY * self.mean_eigenvalue * len(self._gram)
-        if self._eigen:
+        least = _LEAST_PENALTY * self._trace
+        if self.takes_batches:
             penalty = np.maximum(penalty, least)
-            values = self._eigen.values
-            return penalty, (values / (values + penalty)).sum(axis=1, keepdims=True)
+            return penalty, (self._values / (self._values + penalty)).sum(axis=1, keepdims=True)
         wanted = max(penalty.item(), least)
         if not (self._factored and wanted / _NEAR_ENOUGH < self._factored.penalty.item() < wanted * _NEAR_ENOUGH):
             self._factored = None  # its memory can then serve the next
@@ -79,38 +72,33 @@ class Ridge:
 
     def solve(self, target: Array, centre: Array, penalty: Array) -> tuple[Array, Array]:
         """θ and what remains of the target, for a `penalty` that `tune` returned."""
-        X = self._design.X
-        if self._design.is_tall:
-            right = target @ X + penalty * self.column_scales * centre
-            coef = self._invert(right * self._scale, penalty) * self._scale
+        design = self._design
+        X = design.X
+        if design.is_tall or design.is_orthogonal:
+            right = design.weighted(target) @ X + penalty * self.column_scales * centre
+            scale = self.column_scales**-0.5
+            coef = self._invert(right * scale, penalty) * scale
             return coef, target - coef @ X.T
-        dual = self._invert(target - centre @ X.T, penalty)
-        return centre + (dual @ X) / self.column_scales, penalty * dual
-
-    def _weighted_gram(self) -> Array:
-        """Of the columns once they have unit length."""
-        scale = np.asarray(self._scale)
-        if not self._design.is_tall:
-            return gram(self._design.X.T, scale**2)
-        matrix: Array = self._design.feature_gram * scale
-        matrix *= scale[:, None]
-        return matrix
+        remainder = target - centre @ X.T
+        if design.row_weights is None:
+            dual = self._invert(remainder, penalty)
+        else:
+            roots = np.sqrt(design.row_weights)
+            dual = self._invert(remainder * roots, penalty) * roots
+        return centre + (dual @ X) / self.column_scales, penalty * design.per_weight(dual)
 
     def _factor(self, penalty: float) -> _Factored:
-        size = len(self._gram)
-        shifted = add_to_diagonal(self._gram.copy(), penalty)
-        factor, _ = lapack.dpotrf(shifted.T, lower=1, overwrite_a=1, clean=0)
+        factor = PlainCholesky(add_to_diagonal(self._gram.copy(), penalty))
         # Hutchinson's estimate.
-        inverse_trace = np.sum(blas.dtrsm(1.0, factor, _probes(size), lower=1) ** 2) / _PROBES
-        freedom = max(size - penalty * inverse_trace, 0.0)
+        inverse_trace = np.sum(factor.half_solve(_probes(self._size)) ** 2) / _PROBES
+        freedom = max(self._size - penalty * inverse_trace, 0.0)
         return _Factored(np.full((1, 1), penalty), np.full((1, 1), freedom), factor)
 
     def _invert(self, right: Array, penalty: Array) -> Array:
         """(Gram + Λ)⁻¹ on each row."""
-        if self._eigen:
-            values, vectors = self._eigen
-            return ((right @ vectors) / (values + penalty)) @ vectors.T
-        assert self._factored is not None
-        half = blas.dtrsv(self._factored.factor, right[0], lower=1)
-        solution: Array = blas.dtrsv(self._factored.factor, half, lower=1, trans=1)
-        return solution[None]
+        if self._factored:
+            return self._factored.factor.solve(right)
+        if self._design.is_orthogonal:
+            return right / (self._values + penalty)
+        values, vectors = self._design.small_eigen(self._is_scaled)
+        return ((right @ vectors) / (values + penalty)) @ vectors.T

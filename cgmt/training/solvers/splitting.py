@@ -13,43 +13,65 @@ import numpy as np
 from cgmt.arrays import Array, Flags, Indices, take
 from cgmt.training.certificates import Candidate, Certificate, Products
 from cgmt.training.problem import Problem
-from cgmt.training.solvers.continuation import SMALL_RADIUS
+from cgmt.training.solvers.anderson import blank_history
 from cgmt.training.solvers.loop import Guess, Search
 from cgmt.training.solvers.ridge_step import Ridge
-from cgmt.training.solvers.splitting_step import Iterates, Step, first_iterates, take_step
+from cgmt.training.solvers.splitting_step import (
+    Iterates,
+    RidgeStep,
+    accelerated_inputs,
+    damped_inputs,
+    disagreement,
+    first_iterates,
+    proximal_step,
+    ridge_step,
+)
 
-# Under ℓ∞, with more columns per row than this, a working set is cheaper than products with all of X.
+# Under ℓ∞, with more columns per row than this, a working set is cheaper than products with all of X. It is so on any
+# wide design for so many radii, each within this factor of the last.
 _MOST_COLUMNS_PER_ROW = 4
+_PATH_RADII = 15
+_FINE_RATIO = 1.2
+_MAX_STEPS = 250
+# The curvatures are tuned in the first steps, of which all but the very first are damped, since real data would make
+# them oscillate. Then they stay for spells of accelerated steps, each of which combines the last few.
+_TUNING_STEPS = 8
+_FULL_STEPS = 2
+_DAMPED_STRIDE = 0.75
+_SPELL = 24
+_DEPTH = 6
+# On a very tall design few are needed, and each takes the memory of two columns.
+_LEAST_DEPTH = 2
+_COLUMNS_PER_DEPTH = 8
+_LONG_VECTOR = 100_000
+# A radius has stalled unless its error falls by this factor in a window of so many steps.
+_LEAST_FALL = 2
+_WINDOW = 16
+
+# Below this share of the zero threshold, a wide ℓ∞ problem is all but a linear programme.
+NEARLY_LINEAR = 1e-2
 # A batch of so many entries fits in the cache.
 _BATCH_ENTRIES = 1 << 18
 # A radius takes about so many vectors. That keeps a larger batch within the memory of X.
-_VECTORS_PER_RADIUS = 12
-_MAX_STEPS = 250
-
-# Progress is slow unless the error falls by a factor of `_LEAST_FALL` in a window of so many steps.
-_WINDOW = 8
-_LEAST_FALL = 1.5
-# Real data, unlike Gaussian, make full steps oscillate, so after the first few the stride is this.
-_DAMPED_STRIDE = 0.75
-# Slow progress shortens the stride by this factor.
-_STRIDE_SHRINKAGE = 0.6
-# Slow progress at a stride below this is a stall. So a radius stalls in its second slow spell.
-_LEAST_STRIDE = 0.5
+_VECTORS_PER_RADIUS = 24
 
 # With a side of at most this, and sides that sum to less than that, a Newton step is as cheap as a few of these.
 _SMALL_SIDE = 100
 _SMALL_SUM_OF_SIDES = 5000
 # It is exact too, so it then takes over at this error.
 _SMALL_HANDOVER = 1e-4
-# A lone ℓ∞ fit that needs more than so many steps is quicker by Newton's method,
-_LONE_STEPS = 3 * _WINDOW
-# once it knows its signs, at this error.
-_LONE_HANDOVER = 1e-3
+# An ℓ∞ fit that needs more than so many steps, alone or in a batch, is quicker by the active set, once it knows its
+# signs at this error.
+_LONE_STEPS = 20
+_BATCH_STEPS = 48
+_SPARSE_HANDOVER = 1e-3
 
 # The gap is about proportional to the error, so it is first checked at an error of this many tolerances.
-_FIRST_CHECK = 10
+_FIRST_CHECK = 3
 # After a miss it is checked when the error has fallen in proportion, or at the latest by this factor.
 _LARGEST_FALL_UNCHECKED = 0.01
+# Classes that are separable leave nothing to converge to, so a classifier is also checked after every so many steps.
+_SEPARATION_CHECK = 4
 
 
 class _Outcome(NamedTuple):
@@ -62,9 +84,12 @@ class _Outcome(NamedTuple):
 class _Progress(NamedTuple):
     """A row for each radius that is still going."""
 
-    stride: Array
-    recent_errors: Array  # a ring, with a column for each step of the window
+    least_errors: Array  # so far. It is a ring, with a column for each step of the window
     check_below: Array  # the error at which the certificate is next consulted
+
+
+def _is_small(problem: Problem) -> bool:
+    return min(problem.n, problem.p) <= _SMALL_SIDE and problem.n + problem.p < _SMALL_SUM_OF_SIDES
 
 
 class Splitting:
@@ -80,11 +105,12 @@ class Splitting:
 
     def suits(self, eps: float) -> bool:
         problem = self._problem
-        if not problem.has_fast_paths or eps >= problem.zero_threshold:
+        if not problem.is_dense or problem.design.damped or not 0 < eps < problem.zero_threshold:
             return False
-        if problem.attack.is_euclidean or problem.design.is_tall:
+        if not problem.attack.is_sparse or problem.design.is_tall:
             return True
-        return problem.p <= _MOST_COLUMNS_PER_ROW * problem.n and eps >= SMALL_RADIUS * problem.zero_threshold
+        has_few_columns = problem.p <= _MOST_COLUMNS_PER_ROW * problem.n
+        return has_few_columns and not self._is_fine_path and eps >= NEARLY_LINEAR * problem.zero_threshold
 
     def candidates(self, search: Search) -> Iterator[Candidate]:
         if search.eps not in self._outcomes:
@@ -94,6 +120,11 @@ class Splitting:
         search.guess = outcome.guess or search.guess
         if outcome.candidate:
             yield outcome.candidate
+
+    @cached_property
+    def _is_fine_path(self) -> bool:
+        radii = self._all_radii
+        return len(radii) >= _PATH_RADII and bool(np.median(radii[:-1] / radii[1:]) < _FINE_RATIO)
 
     @cached_property
     def _radii(self) -> Array:
@@ -113,40 +144,56 @@ class Splitting:
         size = max(_BATCH_ENTRIES // (n + p), min(n, p) // _VECTORS_PER_RADIUS, 1)
         return min(size, self._lookahead or size)
 
+    @property
+    def _depth(self) -> int:
+        if self._problem.n < _LONG_VECTOR:
+            return _DEPTH
+        return min(max(self._problem.p // _COLUMNS_PER_DEPTH, _LEAST_DEPTH), _DEPTH)
+
     def _run(self, radii: Array, certificate: Certificate) -> dict[float, _Outcome]:
+        problem = self._problem
         outcomes: dict[float, _Outcome] = {}
-        iterates = first_iterates(self._problem, self._ridge, radii)
+        iterates, tuning = first_iterates(problem, self._ridge, radii)
+        history = blank_history(len(radii), self._depth, problem.n + problem.p)
         progress = _Progress(
-            stride=np.ones(len(radii)),
-            recent_errors=np.full((len(radii), _WINDOW), np.inf),
+            least_errors=np.full((len(radii), _WINDOW), np.inf),
             check_below=np.full(len(radii), _FIRST_CHECK * certificate.tol),
         )
+        may_separate = problem.has_labels and not problem.has_decay
         for number in range(_MAX_STEPS):
-            iterates, step = take_step(self._problem, self._ridge, iterates, progress.stride[:, None])
-            has_stalled = self._track(progress, step, number)
-            must_end = has_stalled | (step.error < self._handover(number, is_alone=len(radii) == 1))
-            is_going = self._settle(outcomes, certificate, iterates, step, progress, must_end)
+            linear = ridge_step(problem, self._ridge, iterates, tuning)
+            in_spell = (number - _TUNING_STEPS) % _SPELL
+            if number < _TUNING_STEPS:
+                inputs = damped_inputs(iterates, linear, tuning, stride=1.0 if number < _FULL_STEPS else _DAMPED_STRIDE)
+            else:
+                inputs = accelerated_inputs(problem, iterates, linear, tuning, history, in_spell)
+            retunes = number < _TUNING_STEPS or in_spell == _SPELL - 1
+            new, new_tuning = proximal_step(problem, self._ridge, iterates, inputs, tuning, retunes)
+            error = disagreement(linear, iterates, new, tuning)
+            iterates = new
+            tuning = new_tuning
+
+            must_end = self._has_stalled(progress, error, number) | (
+                error < self._handover(number, is_alone=len(radii) == 1)
+            )
+            if may_separate and number % _SEPARATION_CHECK == _SEPARATION_CHECK - 1:
+                progress.check_below[:] = np.inf
+            is_going = self._settle(outcomes, certificate, iterates, linear, error, progress, must_end)
             if not is_going.any():
                 break
             if not is_going.all():
                 iterates = take(iterates, is_going)
+                tuning = take(tuning, is_going)
+                history = take(history, is_going)
                 progress = take(progress, is_going)
         return outcomes
 
-    def _track(self, progress: _Progress, step: Step, number: int) -> Flags:
-        """Record the errors, adapt the strides, and say which radii have stalled."""
-        stride, recent_errors, _ = progress
-        is_slow = ~(step.error < recent_errors[:, number % _WINDOW] / _LEAST_FALL)
-        has_broken_down = step.fits_every_row | ~np.isfinite(step.error)
-        has_stalled: Flags = has_broken_down | (is_slow & (stride < _LEAST_STRIDE))
-
-        recent_errors[:, number % _WINDOW] = step.error
-        full_steps = _WINDOW if self._problem.attack.is_euclidean else 1
-        if number == full_steps:
-            np.minimum(stride, _DAMPED_STRIDE, out=stride)
-        if is_slow.any():
-            stride[is_slow] *= _STRIDE_SHRINKAGE
-            recent_errors[is_slow] = np.inf  # the shorter stride gets a fresh window
+    def _has_stalled(self, progress: _Progress, error: Array, number: int) -> Flags:
+        """It also records the errors."""
+        ring = progress.least_errors
+        least = np.minimum(ring[:, (number - 1) % _WINDOW], error)
+        has_stalled: Flags = ~(least < ring[:, number % _WINDOW] / _LEAST_FALL)
+        ring[:, number % _WINDOW] = least
         return has_stalled
 
     def _handover(self, number: int, is_alone: bool) -> float:
@@ -154,44 +201,45 @@ class Splitting:
         problem = self._problem
         if number == _MAX_STEPS - 1:
             return np.inf
-        if is_alone and problem.attack.is_sparse and number >= _LONE_STEPS:
-            return _LONE_HANDOVER
-        is_small = min(problem.n, problem.p) <= _SMALL_SIDE and problem.n + problem.p < _SMALL_SUM_OF_SIDES
-        return _SMALL_HANDOVER if is_small else 0.0
+        if problem.is_plain and problem.attack.is_sparse and number >= (_LONE_STEPS if is_alone else _BATCH_STEPS):
+            return _SPARSE_HANDOVER
+        return _SMALL_HANDOVER if _is_small(problem) else 0.0
 
     def _settle(
         self,
         outcomes: dict[float, _Outcome],
         certificate: Certificate,
         iterates: Iterates,
-        step: Step,
+        linear: RidgeStep,
+        error: Array,
         progress: _Progress,
         must_end: Flags,
     ) -> Flags:
         """Check the radii that are due, add the outcomes of those that end, and say which go on."""
         is_going = ~must_end
-        (due,) = (must_end | (step.error < progress.check_below)).nonzero()
+        (due,) = (must_end | (error < progress.check_below)).nonzero()
         if not len(due):
             return is_going
-        for row, candidate in zip(due, self._candidates_at(iterates, step, due), strict=True):
+        for row, candidate in zip(due, self._candidates_at(iterates, linear, due), strict=True):
             solution = certificate.check(candidate)
             # A gap that only rounding excuses is left to Newton's method, which may prove more.
             if solution.gap <= certificate.tol:
                 outcomes[candidate.eps] = _Outcome(candidate=candidate)
                 is_going[row] = False
             elif must_end[row]:
-                guess = Guess(candidate.coef, iterates.dual[row], np.sign(iterates.residual[row]))
+                dual = self._problem.design.weighted(iterates.force[row])
+                guess = Guess(candidate.coef, dual, np.sign(iterates.residual[row]))
                 outcomes[candidate.eps] = _Outcome(guess=guess)
             else:
                 # If all that is left of the gap is rounding, no further check can help before the end.
                 fall = max(certificate.tol / solution.net_gap, _LARGEST_FALL_UNCHECKED) if solution.net_gap else 0.0
-                progress.check_below[row] = step.error[row] * fall
+                progress.check_below[row] = error[row] * fall
         return is_going
 
-    def _candidates_at(self, iterates: Iterates, step: Step, rows: Indices) -> Iterator[Candidate]:
+    def _candidates_at(self, iterates: Iterates, linear: RidgeStep, rows: Indices) -> Iterator[Candidate]:
         """The proximal step has the exact zeros, and the ridge step a dual that is consistent with the data."""
         design = self._problem.design
-        coef = np.hstack([iterates.coef[rows], step.offset[rows]]) if design.intercept else iterates.coef[rows]
-        dual = step.ridge_dual[rows]
+        coef = np.hstack([iterates.coef[rows], linear.free_coef[rows]])
+        dual = design.weighted(linear.force[rows])
         products = map(Products, design.times(coef), design.correlate(dual))
         return map(Candidate, iterates.eps[rows, 0].tolist(), coef, dual, products)

@@ -39,6 +39,10 @@ class Folds(Sequence[Split]):
         is_held_out = self._fold_of_row == range(self._count)[index]
         return Split(train=np.flatnonzero(~is_held_out), test=np.flatnonzero(is_held_out))
 
+    def spread(self, source_of_row: Indices | None) -> "Folds":
+        """For rows that are copies of these. A source of −1 is never held out, and None stands for the same rows."""
+        return self if source_of_row is None else Folds(np.append(self._fold_of_row, -1)[source_of_row])
+
 
 class Forward(Sequence[Split]):
     """The later half of the rows in blocks, each predicted from all that came before it. Equal times stay together."""
@@ -71,8 +75,10 @@ class Forward(Sequence[Split]):
         return Split(train=np.flatnonzero(is_earlier), test=np.flatnonzero(is_held_out))
 
 
-def splits(folds: FoldsOption, groups: ArrayLike | None, n: int, seed: int) -> Sequence[Split]:
-    """Shuffled folds that keep each group whole. "loo" holds out one group at a time."""
+def splits(
+    folds: FoldsOption, groups: ArrayLike | None, n: int, seed: int, source_of_row: Indices | None = None
+) -> Sequence[Split]:
+    """Shuffled folds that keep each group whole, or else the rows with one source. "loo" holds out each group."""
     if isinstance(folds, Forward):
         return folds
     group_of_row = None if groups is None else _group_numbers(groups, n)
@@ -84,7 +90,8 @@ def splits(folds: FoldsOption, groups: ArrayLike | None, n: int, seed: int) -> S
     count = whole_number("folds", DEFAULT_FOLDS if folds is None else folds, 2)
     if group_of_row is not None:
         return _grouped(group_of_row, count, seed)
-    return Folds(_generator(seed).permutation(n) % min(count, n))
+    sources = n if source_of_row is None else int(source_of_row.max()) + 1
+    return Folds(_generator(seed).permutation(sources) % min(count, sources)).spread(source_of_row)
 
 
 def describe(folds: Sequence[Split], groups: ArrayLike | None, is_forward: bool) -> str:

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cgmt.arrays import Array
-from cgmt.checks.arguments import checked_data, one_of
+from cgmt.checks.arguments import checked_matrix_data, checked_scales, checked_weights, one_of, scalar
 from cgmt.checks.errors import ArgumentError
-from cgmt.model.attacks import attack_named
-from cgmt.output.results import DETAIL, Result
-from cgmt.training.problem import Problem
+from cgmt.model.attacks import any_attack_named
+from cgmt.model.losses import RegressionLoss, regression_loss
+from cgmt.output.results import DETAIL, IF_SET, Result
 from cgmt.training.threads import one_pool
 from cgmt.training.train import DEFAULT_TOL, Complaint, Fit, refuse
 from cgmt.training.validation import folds as folding
@@ -53,6 +53,9 @@ class HeldOut(Result):
         How the rows were held out.
     fits : dict of float to Fit
         Any fits that were made on all the rows along the way, by radius.
+    loss : ndarray or None
+        For any loss but the squared, what the radii compete on in place of SR or AR: its mean on held-out rows, under
+        attack if `eps_test` was given. An outlier's error is capped.
 
     Examples
     --------
@@ -69,6 +72,7 @@ class HeldOut(Result):
     ar: Array
     method: str
     fits: dict[float, Fit] = field(default_factory=dict, metadata=DETAIL)
+    loss: Array | None = field(default=None, metadata=IF_SET)
 
 
 def held_out_risks(
@@ -79,6 +83,10 @@ def held_out_risks(
     eps_test: float | None = None,
     attack: str = "l2",
     intercept: bool = False,
+    loss: str | RegressionLoss = "squared",
+    weight_decay: float = 0.0,
+    sample_weight: ArrayLike | None = None,
+    attack_scales: ArrayLike | None = None,
     standardize: bool = False,
     folds: FoldsOption = None,
     groups: ArrayLike | None = None,
@@ -97,11 +105,11 @@ def held_out_risks(
         is clearly rising, or the fit stops changing.
     eps_test : float, optional
         The radius of the attack in AR. By default it is the training radius.
-    attack, intercept
-        As in `train`.
+    attack, intercept, loss, weight_decay, sample_weight, attack_scales
+        As in `train`. The weights count in the risks too, and the scales in the attack of AR.
     standardize : bool, default False
-        Whether each fit divides the columns by their standard deviations in its own training rows. Radii are then in
-        those units.
+        Whether each fit divides the columns by their standard deviations in its own training rows. Radii, their scales
+        and the decay are then in those units.
     folds : int, "loo" or iterable of (train, test) indices, optional
         A number of shuffled folds, your own, or leave-one-out: by a formula, and by refitting for rows of high
         leverage. The default is "loo" where that is as good, and 5 or 10 folds elsewhere.
@@ -126,36 +134,48 @@ def held_out_risks(
     >>> float(risks.eps[risks.sr.argmin()])
     0.3
     """
-    data = Dataset(*checked_data(X, y), attack_named(attack), intercept, standardize)
+    features, target = checked_matrix_data(X, y)
+    data = Dataset(
+        features,
+        target,
+        any_attack_named(attack),
+        intercept,
+        standardize,
+        regression_loss(loss),
+        weight_decay=scalar("weight_decay", weight_decay),
+        weights=checked_weights(sample_weight, len(target)),
+        attack_scales=checked_scales(attack_scales, features.shape[1]),
+    )
     return held_out(RegressionValidation(data, eps, eps_test, tol, complain), folds, groups, seed)
 
 
 @one_pool()
 def held_out(validation: RegressionValidation, folds: FoldsOption, groups: ArrayLike | None, seed: int) -> HeldOut:
     data = validation.data
-    n = len(data.y)
+    n = len(data.distinct.y)
     if n < 2:
         raise ArgumentError("X", "must have 2 or more rows to hold some out, got 1 sample")
     is_loo_asked_for = isinstance(folds, str) and one_of("folds", folds, ("loo",)) == "loo"
-    if groups is None and (is_loo_asked_for or (folds is None and _is_loo_as_good(data.prepared.problem))):
+    if groups is None and (is_loo_asked_for or (folds is None and _is_loo_as_good(validation))):
         try:
             return _by(leave_one_out(validation, MAX_REFITS if is_loo_asked_for else _CHEAP_REFITS), validation)
         except TooManyRefitsError:
             if is_loo_asked_for:
                 complaint = f"loo would refit more than {MAX_REFITS:,} rows of this table: give a number of folds"
                 raise ArgumentError("folds", complaint) from None
-    if folds is None and n < _FEW_ROWS and data.X.size <= _SMALL_TABLE:
+    if folds is None and n < _FEW_ROWS and n * data.X.shape[1] <= _SMALL_TABLE:
         folds = 2 * folding.DEFAULT_FOLDS
-    splits = folding.splits(folds, groups, n, seed)
+    splits = folding.splits(folds, groups, len(data.y), seed, data.distinct_of_row)
     method = folding.describe(splits, groups, is_forward=isinstance(folds, folding.Forward))
     return _by(Scheme(validation.refits(splits), method), validation)
 
 
 def best_index(validation: RegressionValidation, risks: HeldOut) -> int:
     """Of the best radius by SR, or by AR if an attack was named."""
-    curve = risks.ar if validation.is_by_attack else risks.sr
+    squared = risks.ar if validation.is_by_attack else risks.sr
+    curve = squared if risks.loss is None else risks.loss
     if validation.is_search:
-        return radius_search.centre_of_the_best(curve, len(validation.data.y))
+        return radius_search.centre_of_the_best(curve, len(validation.data.distinct.y))
     return radius_search.first_least(curve)
 
 
@@ -170,21 +190,27 @@ def _by(scheme: Scheme, validation: RegressionValidation) -> HeldOut:
     return HeldOut(
         eps=np.array(list(scored)),
         eps_test=np.array([validation.test_radius(eps) for eps in scored]),
-        sr=np.array([losses.plain for losses in scored.values()]),
-        ar=np.array([losses.attacked for losses in scored.values()]),
+        sr=np.array([losses.squared for losses in scored.values()]),
+        ar=np.array([losses.squared_attacked for losses in scored.values()]),
         method=scheme.method,
         fits=dict(validation.full_fits),
+        loss=None if validation.data.loss.is_quadratic else _contested(scored, validation),
     )
+
+
+def _contested(scored: dict[float, Losses], validation: RegressionValidation) -> Array:
+    return np.array([losses.attacked if validation.is_by_attack else losses.plain for losses in scored.values()])
 
 
 def _forget_the_beaten(scored: dict[float, Losses], validation: RegressionValidation, ledger: Ledger) -> None:
     """Each radius holds vectors as long as the table. The latest stays, since the search still looks at its fit."""
-    risks = np.array([losses.attacked if validation.is_by_attack else losses.plain for losses in scored.values()])
-    is_beaten = radius_search.are_beaten(risks, len(validation.data.y))
+    is_beaten = radius_search.are_beaten(_contested(scored, validation), len(validation.data.distinct.y))
     for eps in np.array(list(scored))[:-1][is_beaten[:-1]].tolist():
         ledger.forget(eps)
         validation.full_fits.pop(eps, None)
 
 
-def _is_loo_as_good(problem: Problem) -> bool:
-    return problem.n >= max(_LOO_ROWS, _LOO_ROWS_PER_COLUMN * problem.p) or errors_cancel(problem)
+def _is_loo_as_good(validation: RegressionValidation) -> bool:
+    problem = validation.data.prepared.problem
+    has_rows = problem.n >= max(_LOO_ROWS, _LOO_ROWS_PER_COLUMN * validation.data.X.shape[1])
+    return validation.has_formula and (has_rows or errors_cancel(problem))

@@ -40,7 +40,7 @@ class _Basis(NamedTuple):
 class LeaveOneOut:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._design = problem.design
+        self._design = problem.dense
         self._of_interpolator: Array | None = None
 
     def residuals(self, eps: float, coef: Array, residual: Array, dual: Array) -> Array:
@@ -78,7 +78,7 @@ class LeaveOneOut:
     def _through_support(self, support: Indices, is_free: Flags) -> Array:
         design = self._design
         if design.is_tall and 2 * len(support) > design.p:  # a copy of those columns would be most of the table
-            used = design.with_intercept(support)
+            used = design.with_unattacked(support)
             return _through_factor(design.matrix, design.column_gram[np.ix_(used, used)], is_free, used)
         in_use = design.restricted(support).matrix
         return _through_factor(in_use, gram(in_use), is_free)
@@ -89,7 +89,7 @@ class LeaveOneOut:
         spectrum = design.feature_eigen.values
         if spectrum.min() + ridge < _LEAST_EIGENVALUE * spectrum.max():
             return _through_factor(design.matrix, add_to_diagonal(design.column_gram.copy(), penalties), is_free)
-        weights = 1 / (design.padded(spectrum, last=design.n) + penalties)
+        weights = 1 / (design.padded(spectrum, rest=design.n) + penalties)
         shares, totals = self._principal_shares
         slack = 1 - (shares @ (totals * weights).astype(shares.dtype)).astype(np.float64)
         return _through_hat(self._principal_basis, weights, slack, is_free)
@@ -97,16 +97,14 @@ class LeaveOneOut:
     @cached_property
     def _principal_basis(self) -> _Basis:
         design = self._design
-        return _Basis(
-            design.matrix, scipy.linalg.block_diag(design.feature_eigen.vectors, np.eye(int(design.intercept)))
-        )
+        return _Basis(design.matrix, scipy.linalg.block_diag(design.feature_eigen.vectors, np.eye(design.free)))
 
     @cached_property
     def _principal_shares(self) -> tuple[NDArray[np.float32 | np.float64], Array]:
         """The squares of the principal columns, as shares of a total for each. Every leverage is a sum of them."""
         design = self._design
         values = design.feature_eigen.values
-        totals = design.padded(np.maximum(values, max(_LEAST_EIGENVALUE * values.max(), _TINY)), last=design.n)
+        totals = design.padded(np.maximum(values, max(_LEAST_EIGENVALUE * values.max(), _TINY)), rest=design.n)
         transform = self._principal_basis.transform / np.sqrt(totals)
         # Small leverages need few digits, and this array is as large as the table.
         is_plentiful = design.n >= _ROWS_FOR_SINGLE_PRECISION * design.p
@@ -118,13 +116,14 @@ class LeaveOneOut:
     def _through_rows(self, ridge: float, is_free: Flags) -> Array:
         design = self._design
         typical = np.trace(design.row_gram) / design.n
-        # An intercept is a direction of unlimited variance. This one is finite, and the rest is taken out below.
-        kernel = design.row_gram + design.intercept * typical / design.n
+        # A free column is a direction of unlimited variance. These are finite, and the rest is taken out below.
+        kernel = design.free_columns * (typical / design.n) @ design.free_columns.T
+        kernel += design.row_gram
         inverse = _inverse_factor(add_to_diagonal(kernel, ridge * is_free + _REGULARISATION * typical))
         diagonal: Array = np.einsum("ij,ij->j", inverse, inverse)
-        if design.intercept:
-            half = inverse.sum(axis=1)
-            diagonal -= (half @ inverse) ** 2 / (half @ half)
+        if design.free:
+            directions, _ = np.linalg.qr(inverse @ design.free_columns)
+            diagonal -= length(inverse.T @ directions) ** 2
         return ridge * diagonal
 
 

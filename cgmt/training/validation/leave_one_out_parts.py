@@ -13,7 +13,7 @@ from cgmt.training.validation.leave_one_out import LeaveOneOut
 from cgmt.training.validation.ledger import Entry
 from cgmt.training.validation.leverage import doubtful_rows, rows_to_refit
 from cgmt.training.validation.radius_search import UNCERTIFIED, Losses, Part
-from cgmt.training.validation.squared_errors import RegressionValidation, squared_errors, training_residuals
+from cgmt.training.validation.squared_errors import RegressionValidation
 
 
 class TooManyRefitsError(Exception):
@@ -27,12 +27,13 @@ class Scheme(NamedTuple):
 
 def leave_one_out(validation: RegressionValidation, most_refits: int) -> Scheme:
     """The parts too may raise `TooManyRefitsError`, at any radius."""
-    problem = validation.data.prepared.problem
-    risky = rows_to_refit(problem, validation.data.is_rescaled)
+    data = validation.data
+    n = len(data.distinct.y)
+    risky = rows_to_refit(data.prepared.problem, data.is_rescaled) if validation.has_formula else np.arange(n)
     if len(risky) > most_refits:
         raise TooManyRefitsError
-    refits = validation.refits(each_alone(risky, problem.n))
-    if len(risky) == problem.n:
+    refits = validation.refits(each_alone(risky, n).spread(data.distinct_of_row))
+    if len(risky) == n:
         return Scheme(refits, "leave-one-out")
     return Scheme([partial(_by_formula, validation, risky, most_refits), *refits], "approximate leave-one-out")
 
@@ -42,7 +43,7 @@ def _by_formula(validation: RegressionValidation, risky: Indices, most_refits: i
     prepared = validation.data.prepared
     formula = LeaveOneOut(prepared.problem)
     ordinary = np.delete(np.arange(prepared.problem.n), risky)
-    for fit in validation.fits(prepared, radii):
+    for fit in validation.fits(validation.data, radii):
         validation.on_fit()
         if fit is None:
             yield UNCERTIFIED
@@ -55,9 +56,9 @@ def _by_formula(validation: RegressionValidation, risky: Indices, most_refits: i
         sums = [next(part(np.array([fit.eps]))) for part in refits]
         trusted = ordinary[~np.isin(ordinary, doubtful)] if len(doubtful) else ordinary
         errors = _at(held_out, trusted)
-        sums.append(squared_errors(errors, validation.test_shift(fit.eps, fit.coef)))
+        sums.append(validation.of_errors(errors, validation.test_shift(fit.eps, fit.coef), weights=None))
         if validation.ledger is not None:
-            validation.ledger.add(fit.eps, Entry(trusted, errors, float(validation.data.attack.dual_norm(fit.coef))))
+            validation.ledger.add(fit.eps, Entry(trusted, errors, validation.data.reach.exposure(fit.coef)))
         yield Losses(*np.sum(sums, axis=0))
 
 
@@ -67,9 +68,9 @@ def _formula_at(
     """Every row's held-out residual, and the `ordinary` rows at which it is not to be trusted."""
     problem, units = validation.data.prepared
     eps = fit.eps / units.x_scale
-    coef = fit.coef * (units.x_scale / units.y_scale)
-    residual = training_residuals(validation.data.prepared, fit)
-    held_out = formula.residuals(eps, coef, residual, fit.dual / units.y_scale)
+    coef = units.for_solver(fit.coef, fit.intercept)
+    residual = problem.residual(coef)
+    held_out = formula.residuals(eps, coef[: problem.p], residual, fit.dual / units.y_scale)
     if eps == 0:  # the formula is exact
         return held_out * units.y_scale, np.arange(0)
     doubtful = doubtful_rows(problem, _at(residual, ordinary), _at(held_out, ordinary), problem.shift(eps, coef))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgmt.arrays import Array, Indices, power_of_two_near
+from cgmt.model.reach import Exposure, Reach
 
 
 class Entry(NamedTuple):
@@ -14,7 +15,7 @@ class Entry(NamedTuple):
 
     rows: Indices
     errors: Array
-    norm: float  # ‖θ‖* of the fit
+    exposure: Exposure  # of the fit
     # The mean target of its training rows. None stands for leave-one-out, where each row has its own.
     training_mean: float | None = None
 
@@ -25,12 +26,13 @@ class RowErrors:
 
     errors: Array
     baseline: Array
-    norms: Array
+    exposures: Exposure
+    weights: Array | None
     groups: Indices | None
 
     @property
     def sr_baseline(self) -> float:
-        return float(np.mean(self.baseline**2))
+        return float(np.average(self.baseline**2, weights=self.weights))
 
     @property
     def sr_se(self) -> float | None:
@@ -41,14 +43,17 @@ class RowErrors:
         """Of the baseline's risk less the model's. Both miss on the same rows, so it is often far below `sr_se`."""
         return self._standard_error(self.baseline**2 - self.errors**2)
 
-    def ar(self, eps_test: float) -> float:
-        return float(np.mean((np.abs(self.errors) + eps_test * self.norms) ** 2))
+    def ar(self, reach: Reach, eps_test: float) -> float:
+        attacked = np.abs(self.errors) + reach.shift_of(eps_test, self.exposures)
+        return float(np.average(attacked**2, weights=self.weights))
 
     def _standard_error(self, losses: Array) -> float | None:
         """Of their mean. Related rows err together, so each group counts as one observation."""
-        deviations = losses - losses.mean()
+        deviations: Array = losses - np.average(losses, weights=self.weights)
+        if self.weights is not None:
+            deviations *= self.weights / self.weights.mean()
         if self.groups is not None:
-            deviations = np.bincount(np.unique(self.groups, return_inverse=True)[1], weights=deviations)
+            deviations = np.bincount(np.unique(self.groups, return_inverse=True)[1], deviations).astype(np.float64)
         count = len(deviations)
         if count < 2:
             return None
@@ -69,13 +74,16 @@ class Ledger:
     def clear(self) -> None:
         self._entries.clear()
 
-    def at(self, eps: float, y: Array, groups: Indices | None) -> RowErrors:
+    def at(self, eps: float, y: Array, weights: Array | None, groups: Indices | None) -> RowErrors:
         entries = self._entries[eps]
+        rows = np.concatenate([entry.rows for entry in entries])
+        exposures = np.repeat([entry.exposure for entry in entries], [len(entry.rows) for entry in entries], axis=0)
         return RowErrors(
             errors=np.concatenate([entry.errors for entry in entries]),
             baseline=np.concatenate([_errors_of_the_mean(entry, y) for entry in entries]),
-            norms=np.repeat([entry.norm for entry in entries], [len(entry.rows) for entry in entries]),
-            groups=None if groups is None else np.concatenate([groups[entry.rows] for entry in entries]),
+            exposures=Exposure(*exposures.T),
+            weights=None if weights is None else weights[rows],
+            groups=None if groups is None else groups[rows],
         )
 
 

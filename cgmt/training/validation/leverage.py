@@ -67,12 +67,16 @@ def _leverages(design: DenseDesign) -> Array:
     else:
         blocks = blocks_for_products(design.X)
         squares = np.concatenate([length(factor.half_solve(block)) ** 2 for block in blocks])
-    return squares + design.intercept / design.n
+    return squares + _free_leverages(design)
+
+
+def _free_leverages(design: DenseDesign) -> Array:
+    return length(design.free_columns) ** 2 / design.n
 
 
 def rows_to_refit(problem: Problem, is_rescaled: bool) -> Indices:
     """`is_rescaled` says whether the columns are filled or scaled anew without the row."""
-    design = problem.design
+    design = problem.dense
     is_averaged = errors_cancel(problem)
     if design.is_tall:
         slack = 1 - leverages(design)
@@ -122,7 +126,7 @@ def _risky_in_wide_table(design: DenseDesign) -> Flags:
     is_risky = np.zeros(design.n, dtype=bool)
     for share in _WIDE_PENALTIES:
         penalty = share * values.mean()
-        slack = squares @ (penalty / (values + penalty)) - design.intercept / design.n
+        slack = squares @ (penalty / (values + penalty)) - _free_leverages(design)
         is_risky |= _stands_out(1 / slack - 1)
     return is_risky
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from cgmt.arrays import Array, Flags
+from cgmt.checks.errors import ArgumentError
 from cgmt.training.problem import Problem
 
 _STEPS_PER_DECADE = 6
@@ -45,12 +46,15 @@ _SIDE_BY_SIDE_BYTES = 1e8
 class Losses(NamedTuple):
     """Sums or means over held-out rows, as they are and under attack.
 
-    Only a classifier has rows that are `correct`, and rows `scored_by_separation`: by a fit that is no minimiser.
+    The radii compete on `plain` or `attacked`. Only a regression has `squared` errors. Only a classifier has rows that
+    are `correct`, and rows `scored_by_separation`: by a fit that is no minimiser.
     """
 
     rows: float
     plain: float
     attacked: float
+    squared: float = 0.0
+    squared_attacked: float = 0.0
     correct: float = 0.0
     correct_attacked: float = 0.0
     scored_by_separation: float = 0.0
@@ -110,6 +114,8 @@ def search(
 
 def _means(sums: Array) -> Losses:
     rows, *losses = sums.tolist()
+    if not rows:
+        raise ArgumentError("folds", "must hold out at least one row that has a weight, got none")
     return Losses(rows, *(loss / rows for loss in losses))
 
 

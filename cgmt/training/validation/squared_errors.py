@@ -1,17 +1,21 @@
-"""Cross-validation of a regression by its squared errors."""
+"""Cross-validation of a regression: by its squared errors, or by its own loss if that is another."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from cgmt.arrays import Array
+from cgmt.arrays import Array, weighted_sum
+from cgmt.model.reach import Exposure
 from cgmt.training.least_squares import least_squares
-from cgmt.training.problem import Prepared
-from cgmt.training.train import Fit, fit_at, fits, ignore
+from cgmt.training.solvers.unattacked import best_scores
+from cgmt.training.threads import one_pool
+from cgmt.training.train import Complaint, Fit, fits, ignore
 from cgmt.training.validation import radius_search
 from cgmt.training.validation.cross_validation import CrossValidation
+from cgmt.training.validation.dataset import Dataset
 from cgmt.training.validation.folds import Split
 from cgmt.training.validation.leave_one_out import LeaveOneOut
 from cgmt.training.validation.ledger import Entry, Ledger
@@ -19,21 +23,23 @@ from cgmt.training.validation.radius_search import Losses, PathEnd
 
 # Radii that a search solves together. It may stop at any of them, and the smallest cost the most.
 _LOOKAHEAD = 8
+# A robust loss is chosen for its outliers, so they must not choose the radius. An error counts up to so many times the
+# distance from the median within which this share of the targets lie.
+_LARGEST_ERROR = 5
+_BULK = 0.9
 
 
-def squared_errors(residual: Array, shift: float) -> Losses:
-    """Their sums as they are, and under an attack that moves each prediction by `shift`."""
-    return Losses(
-        len(residual), plain=float(residual @ residual), attacked=float(np.sum((np.abs(residual) + shift) ** 2))
-    )
+def fits_of(
+    data: Dataset, radii: Array, tol: float, complain: Complaint, lookahead: int | None = None
+) -> Iterator[Fit]:
+    """A regression for each of some descending radii."""
+    found = (fit for leg in data.legs(radii) for fit in fits(*leg, tol, complain, lookahead))
+    return (replace(fit, eps=eps) for eps, fit in zip(radii.tolist(), found, strict=True))
 
 
-def training_residuals(prepared: Prepared, fit: Fit) -> Array:
-    """In the problem's units."""
-    problem, units = prepared
-    offset = fit.intercept - units.y_mean + fit.coef @ units.x_mean
-    residual: Array = problem.y - (problem.design.X @ (fit.coef * units.x_scale) + offset) / units.y_scale
-    return residual
+@one_pool()
+def fit_of(data: Dataset, eps: float, tol: float, complain: Complaint) -> Fit:
+    return next(fits_of(data, np.array([eps]), tol, complain))
 
 
 class RegressionValidation(CrossValidation[Fit]):
@@ -45,58 +51,90 @@ class RegressionValidation(CrossValidation[Fit]):
         """Those that were made on all the rows along the way, by radius."""
         return {}
 
-    def full_fit(self, eps: float) -> Fit:
-        return self.full_fits.get(eps) or fit_at(self.data.prepared, eps, self.tol, self._complain)
+    @property
+    def has_formula(self) -> bool:
+        """Whether leave-one-out can do without refitting."""
+        data = self.data
+        problem = data.prepared.problem
+        return problem.is_plain and problem.p > 0 and data.distinct is data and data.own_radii is None
 
-    def fits(self, prepared: Prepared, radii: Array) -> Iterator[Fit | None]:
-        trained = fits(prepared, radii, self.tol, self._complain_of_candidate, _LOOKAHEAD if self.is_search else None)
+    def full_fit(self, eps: float) -> Fit:
+        return self.full_fits.get(eps) or fit_of(self.data, eps, self.tol, self._complain)
+
+    def fits(self, data: Dataset, radii: Array) -> Iterator[Fit | None]:
+        trained = fits_of(data, radii, self.tol, self._complain_of_candidate, _LOOKAHEAD if self.is_search else None)
         return (None if self.is_search and not fit.meets(self.tol) else fit for fit in trained)
 
-    def losses(self, y: Array, scores: Array, shift: float, fit: Fit) -> Losses:
-        return squared_errors(y - scores, shift)
+    def losses(self, y: Array, scores: Array, shift: float, weights: Array | None, fit: Fit) -> Losses:
+        return self.of_errors(y - scores, shift, weights)
 
-    def _record(self, eps: float, split: Split, scores: Array, fit: Fit) -> None:
+    def of_errors(self, errors: Array, shift: float, weights: Array | None) -> Losses:
+        """Their sums as they are, and under an attack that moves each prediction by `shift`."""
+        sizes = np.abs(errors)
+        rows = len(errors) if weights is None else float(weights.sum())
+        squared = weighted_sum(sizes**2, weights)
+        squared_attacked = weighted_sum((sizes + shift) ** 2, weights)
+        loss = self.data.loss
+        if loss.is_quadratic:
+            return Losses(rows, squared, squared_attacked, squared, squared_attacked)
+        sizes = np.minimum(sizes, self._largest_error)
+        plain = weighted_sum(loss.value(sizes), weights)
+        return Losses(rows, plain, weighted_sum(loss.value(sizes + shift), weights), squared, squared_attacked)
+
+    @cached_property
+    def _largest_error(self) -> float:
+        y = self.data.distinct.y
+        return _LARGEST_ERROR * float(np.quantile(np.abs(y - np.median(y)), _BULK, method="lower")) or math.inf
+
+    def _record(self, eps: float, split: Split, scores: Array, exposure: Exposure) -> None:
         if self.ledger is not None:
             y = self.data.y
-            norm = float(self.data.attack.dual_norm(fit.coef))
-            self.ledger.add(eps, Entry(split.test, y[split.test] - scores, norm, float(y[split.train].mean())))
+            weights = self.data.scoring_weights
+            mean = np.average(y[split.train], weights=None if weights is None else weights[split.train])
+            self.ledger.add(eps, Entry(split.test, y[split.test] - scores, exposure, float(mean)))
 
     def _candidates(self) -> Array:
-        prepared = self.data.prepared
-        return radius_search.candidates(prepared.problem, prepared.zero_threshold, self.is_by_attack)
+        return radius_search.candidates(self.data.prepared.problem, self.range.largest, self.is_by_attack)
 
     def _path_end(self) -> PathEnd:
-        return _LeastSquares(self)
+        return _Unattacked(self)
 
 
-class _LeastSquares:
-    """Most searches need little of it, so it is computed on demand."""
+class _Unattacked:
+    """The fit at radius zero. Most searches need little of it, so it is computed on demand."""
 
     def __init__(self, validation: RegressionValidation) -> None:
         self._validation = validation
+        self._data = validation.data
         self._prepared = validation.data.prepared
 
     @cached_property
     def promised_risk(self) -> float:
-        """By leave-one-out. A wide table promises nothing."""
+        """By leave-one-out, or else with the same leverage in every row. A wide table promises nothing."""
         problem, units = self._prepared
-        if problem.n <= problem.p + problem.design.intercept:
+        spare_rows = problem.n - problem.design.width
+        if spare_rows <= 0:
             return math.inf
-        held_out = LeaveOneOut(problem).of_least_squares(self._residual) * units.y_scale
-        shift = self._validation.test_shift(0.0, units.for_user(self._coef).coef)
-        return squared_errors(held_out, shift).attacked / problem.n
+        if not self._validation.has_formula:
+            return self._total(self._errors * (problem.n / spare_rows)) / problem.n
+        coef = problem.design.padded(least_squares(problem.dense, problem.y).coef)
+        held_out = LeaveOneOut(problem).of_least_squares(problem.residual(coef)) * units.y_scale
+        shift = self._validation.test_shift(0.0, units.for_user(coef).coef)
+        return self._validation.of_errors(held_out, shift, weights=None).attacked / problem.n
 
     def distance(self, eps: float) -> float:
-        fit = self._validation.full_fits.get(eps) or fit_at(self._prepared, eps, self._validation.tol, ignore)
-        residual = training_residuals(self._prepared, fit)
-        return float(residual @ residual - self._residual @ self._residual) * self._prepared.units.y_scale**2
+        return abs(self._total(self._errors_at(eps)) - self._total(self._errors))
+
+    def _total(self, errors: Array) -> float:
+        return self._validation.of_errors(errors, 0.0, self._prepared.problem.design.row_weights).plain
+
+    def _errors_at(self, eps: float) -> Array:
+        fit = self._validation.full_fits.get(eps) or fit_of(self._data, eps, self._validation.tol, ignore)
+        return self._prepared.shortfall(fit.coef, fit.intercept)
 
     @cached_property
-    def _coef(self) -> Array:
-        problem = self._prepared.problem
-        return least_squares(problem.design, problem.y).coef
-
-    @cached_property
-    def _residual(self) -> Array:
-        problem = self._prepared.problem
-        return problem.y - problem.design.X @ self._coef
+    def _errors(self) -> Array:
+        problem, units = self._prepared
+        if problem.has_decay or self._data.own_radii is not None:
+            return self._errors_at(0.0)
+        return (problem.y - best_scores(problem, self._validation.tol)) * units.y_scale

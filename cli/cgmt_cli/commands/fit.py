@@ -16,6 +16,19 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
     return text.lower() if text.lower() in ("pivotal", "cv") else NUMBERS.convert(text, parameter, context)
 
 
+def _own_radii(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, float] | None:
+    radii: dict[str, float] = {}
+    for text in texts:
+        column, _, value = text.rpartition("=")
+        try:
+            radius = float(value if column else "")
+        except ValueError:
+            raise click.BadParameter(f"must be COLUMN=VALUE, such as age=2, got {text!r}") from None
+        if radii.setdefault(column, radius) != radius:
+            raise click.BadParameter(f"must give {column!r} one radius, got {radii[column]:g} and {radius:g}")
+    return radii or None
+
+
 @click.command()
 @table_options.table
 @click.option(
@@ -28,10 +41,28 @@ def _radius(context: click.Context, parameter: click.Parameter, text: str) -> An
     "is given; a list or a range gives the candidates. pivotal is a quick one that needs no noise level.",
 )
 @options.eps_test("--eps")
-@options.attack
 @click.option(
-    "--classify", is_flag=True, help="The target has two classes: use the logistic loss, and report accuracies."
+    "--attack", metavar="l2|linf|lR", help="The norm that bounds the attacker; l3 and l1.5 are others.  [default: l2]"
 )
+@table_options.repeatable("--fixed", "A column that the attacker cannot move, or a pattern like 'dose*'.")
+@click.option(
+    "--radius",
+    multiple=True,
+    metavar="COLUMN=VALUE",
+    callback=_own_radii,
+    help="How far the attacker can move a column, in its own units. --eps is then for the others. Repeatable.",
+)
+@click.option(
+    "--loss",
+    metavar="NAME",
+    help="squared, huber:C with C in the target's units, or absolute; with --classify, logistic, hinge or max-margin."
+    "  [default: the first]",
+)
+@click.option(
+    "--weight-decay", type=float, help="Add this times half the squared norm of the coefficients.  [default: 0]"
+)
+@click.option("--weights", metavar="COLUMN", help="The rows' weights. A whole number counts as that many copies.")
+@click.option("--classify", is_flag=True, help="The target has two classes: fit a classifier, and report accuracies.")
 @click.option(
     "--folds",
     metavar="COUNT|loo",
@@ -54,6 +85,7 @@ def fit(output_format: str, classify: bool, **given: Any) -> None:
     \b
         cgmt fit data.csv --target price --save model.json
         cgmt fit data.xlsx --target price --groups shop --attack linf -o coef.csv
+        cgmt fit data.csv --target price --fixed town --radius area=2 --loss huber:10
     """
     files = {name: given.pop(name) for name in ("save", "output", "curve", "plot_curve", "plot")}
     options.check_distinct(X=given["data"], **files)
@@ -64,7 +96,7 @@ def fit(output_format: str, classify: bool, **given: Any) -> None:
 
     status = Status()
     table = table_options.read_table(given, status, classes=classify)
-    settings = as_grid(given)
+    settings = {"fixed": given.pop("fixed"), **as_grid(given)}
     with status.shown("Fitting"):
         result = (cgmt.classify_table if classify else cgmt.fit_table)(table, **settings, progress=status.count_fits)
     # The files come first, so that a reader who closes the pipe early does not lose them.

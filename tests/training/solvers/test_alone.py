@@ -1,5 +1,6 @@
 """Each solver by itself. In the schedule a later one would stand in for it, and a fault would show only as slowness."""
 
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -10,19 +11,20 @@ from cgmt.model.losses import LOGISTIC, SQUARED
 from cgmt.training.certificates import certificate_of
 from cgmt.training.certificates.regression import ProductCertificate
 from cgmt.training.design import DenseDesign
-from cgmt.training.problem import prepare
+from cgmt.training.preparation import prepare
 from cgmt.training.solvers.active_set import ActiveSet
 from cgmt.training.solvers.closed_forms import Constant, Interpolator
 from cgmt.training.solvers.continuation import Continuation
-from cgmt.training.solvers.homotopy import Homotopy
 from cgmt.training.solvers.interior_point.l1_cone import L1Cone
 from cgmt.training.solvers.interior_point.l2_cone import L2Cone
 from cgmt.training.solvers.interior_point.solver import InteriorPoint
-from cgmt.training.solvers.loop import Guess, Neighbour, Search, solve
-from cgmt.training.solvers.margin_newton import MarginNewton
+from cgmt.training.solvers.loop import Guess, Neighbour, Search, Walk, solve
 from cgmt.training.solvers.message_passing import GaussianProblem, MessagePassing
-from cgmt.training.solvers.reduction import OnFewerColumns
+from cgmt.training.solvers.multipliers.solver import Multipliers
+from cgmt.training.solvers.multipliers.updates import RowFactor
+from cgmt.training.solvers.row_span import InRowSpan
 from cgmt.training.solvers.splitting import Splitting
+from cgmt.training.solvers.working_sets import OnWorkingSets
 from oracles import DUAL_ORDER, cvxpy_fit, dual_bound, gaussian_data, objective, solved
 
 TOL = 1e-8
@@ -68,8 +70,7 @@ def test_constant(attack, intercept):
 @each_intercept
 @pytest.mark.parametrize("shape", [(500, 200), (200, 400)])
 @pytest.mark.parametrize("shares", [[0.7], [0.9, 0.8, 0.7, 0.6]], ids=["cholesky", "batch"])
-def test_splitting(shares, shape, intercept, attack, monkeypatch):
-    monkeypatch.setattr("cgmt.training.solvers.splitting._LONE_HANDOVER", 0.0)  # make it go all the way
+def test_splitting(shares, shape, intercept, attack):
     case = Case(shape, attack, intercept)
     radii = case.zero * np.array(shares)
     splitting = Splitting(case.problem, radii)
@@ -103,22 +104,13 @@ def test_interpolator(intercept):
     case.run(Interpolator(case.problem), 0.01 * case.zero, guess=every_row_exact)
 
 
-@each_intercept
-@small_shapes
-def test_homotopy(shape, intercept):
-    case = Case(shape, "linf", intercept)
-    homotopy = Homotopy(case.problem)
-    for share in (0.99, 0.5, 0.1, 0.01):
-        case.run(homotopy, share * case.zero)
-
-
 @each_attack
 @pytest.mark.parametrize(("shape", "share"), [((60, 20), 0.4), ((25, 70), 0.01)], ids=["signs", "interpolating"])
 def test_continuation(shape, share, attack):
     case = Case(shape, attack)
     larger = 1.05 * share * case.zero
     neighbour = Neighbour(larger, case.run(InteriorPoint(case.problem), larger))
-    case.run(Continuation(case.problem, from_scratch=[]), share * case.zero, neighbour=neighbour)
+    case.run(Continuation(case.problem, from_scratch=[]), share * case.zero, neighbours=[neighbour])
 
 
 @each_attack
@@ -142,6 +134,25 @@ def test_interior_point(finishes, by_qr, shape, intercept, attack):
 
 @each_attack
 @each_intercept
+@pytest.mark.parametrize("shape", [(60, 20), (25, 70), (150, 900)])
+def test_multipliers(shape, intercept, attack):
+    case = Case(shape, attack, intercept)
+    for share in (0.01, 0.3, 0.9):
+        case.run(Multipliers(case.problem), share * case.zero)
+
+
+def test_multipliers_along_a_path_keep_their_factor_for_many_steps(monkeypatch):
+    case, calls = Case((200, 1200), "linf", intercept=True), Counter()
+    for name in ("move_to", "_refactor"):
+        method = getattr(RowFactor, name)
+        monkeypatch.setattr(RowFactor, name, lambda *given, m=method: (calls.update([m.__name__]), m(*given))[1])
+    walk = Walk(case.certificate, [Multipliers(case.problem)], case.zero)
+    assert all(walk.solve(eps).gap <= TOL for eps in case.zero * np.geomspace(0.9, 0.1, 25))
+    assert calls["move_to"] > 3 * calls["_refactor"] > 0
+
+
+@each_attack
+@each_intercept
 def test_fewer_columns(attack, intercept):
     case, widths = Case((40, 2000), attack, intercept), []
 
@@ -150,7 +161,9 @@ def test_fewer_columns(attack, intercept):
             widths.append(self.problem.p)
             return super().candidates(search)
 
-    case.run(OnFewerColumns(case.problem, Watched), 0.1 * case.zero)
+    eps = 0.1 * case.zero
+    in_span = InRowSpan(case.problem, np.array([eps]), None, lambda small: [Watched(small)])
+    case.run(in_span if attack == "l2" else OnWorkingSets(case.problem, Watched), eps)
     assert max(widths) <= (40 if attack == "l2" else 500)
     assert attack == "l2" or len(widths) > 1
 
@@ -160,14 +173,22 @@ def test_message_passing_on_a_stored_design(attack):
     case = Case((800, 300), attack)
     case.certificate = ProductCertificate(case.problem.y, ATTACKS[attack], SQUARED, TOL)
     y = case.problem.y
-    problem = GaussianProblem(DenseDesign(case.X, intercept=False), 1.0, y, y @ case.X, ATTACKS[attack])
+    problem = GaussianProblem(
+        DenseDesign(
+            case.X,
+        ),
+        1.0,
+        y,
+        y @ case.X,
+        ATTACKS[attack],
+    )
     case.run(MessagePassing(problem, steps=200), 0.4 * case.zero)
 
 
 @each_attack
 @each_intercept
 @pytest.mark.parametrize(
-    ("make", "eps"), [(InteriorPoint, 0.1), (partial(InteriorPoint, by_qr=True), 0.1), (MarginNewton, 0.0)]
+    ("make", "eps"), [(InteriorPoint, 0.1), (partial(InteriorPoint, by_qr=True), 0.1), (Multipliers, 0.1)]
 )
 def test_classifiers(make, eps, intercept, attack):
     import cvxpy as cp

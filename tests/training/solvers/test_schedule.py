@@ -8,9 +8,9 @@ import pytest
 import cgmt
 from cgmt.model.attacks import L2, LINF
 from cgmt.training.certificates import Candidate, certificate_of
-from cgmt.training.problem import prepare
+from cgmt.training.preparation import prepare
+from cgmt.training.solvers.interior_point.solver import InteriorPoint
 from cgmt.training.solvers.loop import Search, solve
-from cgmt.training.solvers.schedule import interior_point_solvers
 from cgmt.training.train import fit_at, ignore
 from oracles import dual_bound, gaussian_data, objective, zero_threshold
 
@@ -71,7 +71,8 @@ def test_failing_that_the_best_is_kept_and_not_accepted(searched):
         ((60, 20), "linf", 0.3, "active set"),
         ((600, 300), "l2", 0.3, "splitting"),
         ((3000, 300), "linf", 0.5, "splitting"),
-        ((150, 400), "l2", 0.01, "interpolator"),
+        ((30, 100), "l2", 0.01, "interpolator"),
+        ((200, 2000), "linf", 0.3, "multipliers"),
         ((30, 100), "linf", 1e-7, "continuation"),
         ((30, 1000), "linf", 0.5, "interior point"),
     ],
@@ -82,12 +83,12 @@ def test_an_ordinary_problem_goes_to_the_solver_that_is_meant_for_it(shape, atta
 
 
 def test_a_path_and_an_estimator_name_their_solvers():
-    X, y = gaussian_data(150, 300)
-    assert {"constant", "splitting", "homotopy"} <= set(cgmt.train_path(X, y, attack="linf", count=20).solver)
+    X, y = gaussian_data(150, 900)
+    assert {"constant", "multipliers"} <= set(cgmt.train_path(X, y, attack="linf", count=20).solver)
     assert cgmt.AdversarialRegressor(100).fit(X, y).solver_ == "constant"
     X, y = gaussian_data(100, 4)
     assert [cgmt.train_classifier(X, np.sign(y), eps).solver for eps in (0, 0.1, 9)] == [
-        "newton",
+        "multipliers",
         "interior point",
         "constant",
     ]
@@ -101,19 +102,18 @@ def nearly_singular(seed):
     return X, X @ rng.standard_normal(65)
 
 
-@pytest.mark.parametrize(("resort", "earlier_methods"), [("interior point by QR", 1), ("homotopy", 2)])
-def test_each_last_resort_has_problems_that_need_it(resort, earlier_methods):
+def test_the_interior_point_method_by_qr_has_problems_that_need_it():
     """Which ones they are depends on the machine's rounding, so this looks for one."""
     for seed in range(200):
         X, y = nearly_singular(seed)
         eps = 1e-3 * zero_threshold(X, y, "linf")
         prepared = prepare(X, y, LINF, intercept=False)
         fit = fit_at(prepared, eps, 1e-8, complain=ignore)
-        if fit.solver == resort and fit.gap <= 1e-8:
+        if fit.solver == "interior point by QR" and fit.gap <= 1e-8:
             break
     else:
-        pytest.fail(f"no problem needed the {resort}")
+        pytest.fail("no problem needed it")
     assert 1 - dual_bound(X, y, eps, "linf", fit.dual) / objective(X, y, eps, "linf", fit.coef) <= 1.1e-8
     search = Search(certificate_of(prepared.problem, 1e-8), eps)
-    solve(search, interior_point_solvers(prepared.problem)[:earlier_methods])
+    solve(search, [InteriorPoint(prepared.problem)])
     assert not search.is_solved

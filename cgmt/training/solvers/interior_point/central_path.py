@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgmt.arrays import Array
-from cgmt.training.design import DenseDesign
+from cgmt.training.problem import Problem
 from cgmt.training.solvers.interior_point.newton_system import Change, NewtonSystem, RightSide
 from cgmt.training.solvers.interior_point.parts import Cone, RowPoint, Rows, Step
 from cgmt.training.solvers.loop import Guess
@@ -32,7 +32,7 @@ class _Linearisation(NamedTuple):
     rows: RowPoint
     complementarity: float
     system: NewtonSystem
-    missing_correlation: Array  # g − Aᵀu
+    missing_correlation: Array  # g + Γθ − Aᵀu
     missing_penalty: float  # εΣw − λ
 
 
@@ -46,8 +46,9 @@ class _Direction(NamedTuple):
 class CentralPath:
     """It never aims below a relative gap of `least_gap`."""
 
-    def __init__(self, design: DenseDesign, eps: float, rows: Rows, cone: Cone, by_qr: bool, least_gap: float) -> None:
-        self._design = design
+    def __init__(self, problem: Problem, eps: float, rows: Rows, cone: Cone, by_qr: bool, least_gap: float) -> None:
+        self._problem = problem
+        design = self._design = problem.design
         self._eps = eps
         self._rows = rows
         self._cone = cone
@@ -78,15 +79,17 @@ class CentralPath:
         rows.linearise(self._design.times(self._coef), self._eps * cone.bound())
         cone.linearise()
         point = rows.point()
+        point = point._replace(total_loss=point.total_loss + self._problem.n * self._problem.decay_term(self._coef))
         complementarity = rows.complementarity() + cone.complementarity()
         is_finite = np.isfinite(complementarity + cone.softness + rows.compliance.sum())
         if not is_finite or complementarity < _EXHAUSTED * point.total_loss:
             return None
+        wanted_correlation = self._design.padded(cone.slope()) + self._problem.decays * self._coef
         return _Linearisation(
             rows=point,
             complementarity=complementarity,
-            system=NewtonSystem(self._design, self._eps, rows, cone, self._by_qr),
-            missing_correlation=self._design.padded(cone.slope()) - point.dual @ self._design.matrix,
+            system=NewtonSystem(self._problem, self._eps, rows, cone, self._by_qr),
+            missing_correlation=wanted_correlation - self._design.correlate_all(point.dual),
             missing_penalty=self._eps * point.total_weight - cone.penalty,
         )
 
@@ -129,7 +132,8 @@ class CentralPath:
         p = self._design.p
         snapped = np.append(self._cone.snapped(self._coef[:p], trial.cone), self._coef[p:])
         guess = Guess(snapped, here.rows.dual, self._rows.residual_signs(trial.rows))
-        return Iterate(here.complementarity / here.rows.total_loss, self._coef, guess, self._cone.own_slope())
+        estimated_gap = here.complementarity / here.rows.total_loss if here.rows.total_loss else np.inf
+        return Iterate(estimated_gap, self._coef, guess, self._cone.own_slope())
 
     def _advance(self, direction: _Direction, stride: float) -> None:
         self._rows.advance(direction.rows, stride)

@@ -7,7 +7,7 @@ variables of its own to move, and its step only records the change that it expec
 import numpy as np
 
 from cgmt.arrays import Array
-from cgmt.model.losses import Loss
+from cgmt.training.problem import Problem
 from cgmt.training.solvers.interior_point.parts import Offsets, RowPoint, Rows, Step
 
 # Rows far from the boundary have no curvature to speak of. They get this share of the largest weight.
@@ -25,20 +25,23 @@ class MarginRows(Rows):
     stiffness = 0.0
     start_shift = 1.0
 
-    def __init__(self, loss: Loss, y: Array, cone_degree: int) -> None:
-        self._loss = loss
-        self.signs = y
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.signs = problem.y
         self.primal = self.dual = np.zeros(0)
-        self.linearise(np.zeros(len(y)), self.start_shift)
+        self.linearise(np.zeros(problem.n), self.start_shift)
 
     def point(self) -> RowPoint:
-        return RowPoint(self.signs * self._weights, float(self._weights.sum()), float(self._losses.sum()))
+        return RowPoint(
+            self._design.weighted(self.signs * self._weights), self._sum(self._weights), self._sum(self._losses)
+        )
 
     def linearise(self, scores: Array, shift: float) -> None:
         self._shortfall = self._loss.shortfall(self.signs, scores, shift)
         self._losses = self._loss.value(self._shortfall)
         self._weights = self._loss.slope(self._shortfall)
-        self.compliance = 1 / np.maximum(self._loss.curvature(self._shortfall), _LEAST_CURVATURE * self._weights.max())
+        curvature = np.maximum(self._loss.curvature(self._shortfall), _LEAST_CURVATURE * self._weights.max())
+        self.compliance = 1 / self._design.weighted(curvature)
 
     def aim(self, product: float, trial: Step | None) -> Offsets:
         return Offsets(np.zeros_like(self.signs), 0.0)
@@ -56,7 +59,7 @@ class MarginRows(Rows):
             moved = stride * shortfall_change
             bend = self._loss.value(moved + self._shortfall) - self._losses - moved * self._weights
             modelled_bend = stride**2 * (shortfall_change @ weight_change) / 2
-            if bend.sum() <= _TRUSTED_BEND * modelled_bend + _LOSS_ROUNDING * self._losses.sum():
+            if self._sum(bend) <= _TRUSTED_BEND * modelled_bend + _LOSS_ROUNDING * self._sum(self._losses):
                 break
             stride /= 2
         return stride

@@ -15,13 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cgmt.arrays import Array
-from cgmt.training.design import DenseDesign
+from cgmt.training.design import StoredDesign
 from cgmt.training.linalg import Cholesky, gram, weighted_factor
+from cgmt.training.problem import Problem
 from cgmt.training.solvers.interior_point.parts import Cone, Rows
 
-# Through the rows, the intercept needs some curvature. It moves this many times as freely as any column, or as a row
+# Through the rows, a free column needs some curvature. It moves this many times as freely as any other, or as a row
 # of at most this compliance, and refinement undoes that.
-_INTERCEPT_FREEDOM = 1e3
+_FREE_COLUMN_FREEDOM = 1e3
 _LARGEST_COUNTED_COMPLIANCE = 4
 
 
@@ -34,7 +35,7 @@ class RightSide(NamedTuple):
 
 class Change(NamedTuple):
     dual: Array  # Δu
-    coef: Array  # Δθ, and that of the intercept
+    coef: Array  # Δθ
     shift: float  # Δt
     penalty: float  # Δλ
 
@@ -47,14 +48,15 @@ class _Pair(NamedTuple):
 class NewtonSystem:
     """Factored at the parts' present linearisation."""
 
-    def __init__(self, design: DenseDesign, eps: float, rows: Rows, cone: Cone, by_qr: bool) -> None:
+    def __init__(self, problem: Problem, eps: float, rows: Rows, cone: Cone, by_qr: bool) -> None:
+        design = problem.design
         self._A = design.matrix
         self._eps = eps
         self._rows = rows
         self._cone = cone
-        self._curvature = design.padded(cone.curvature)
+        self._curvature = design.padded(cone.curvature) + problem.decays
         self._direction = design.padded(cone.direction)
-        is_by_rows = design.is_wide and self._curvature.ndim == 1
+        is_by_rows = design.n < design.width - design.free and self._curvature.ndim == 1
         self._saddle = (_ByRows if is_by_rows else _ByColumns)(design, rows.compliance, self._curvature, by_qr)
 
         self._per_shift = self._saddle.solve(rows.signs, np.zeros_like(self._direction))
@@ -115,7 +117,7 @@ class NewtonSystem:
 class _ByColumns:
     """Solves  D·u + Aθ = rows,  Aᵀu − C·θ = columns  through AᵀD⁻¹A + C."""
 
-    def __init__(self, design: DenseDesign, compliance: Array, curvature: Array, by_qr: bool) -> None:
+    def __init__(self, design: StoredDesign, compliance: Array, curvature: Array, by_qr: bool) -> None:
         self._A = design.matrix
         self._compliance = compliance
         if curvature.ndim == 1:
@@ -131,12 +133,14 @@ class _ByColumns:
 class _ByRows:
     """Solves the same through AC⁻¹Aᵀ + D."""
 
-    def __init__(self, design: DenseDesign, compliance: Array, curvature: Array, by_qr: bool) -> None:
+    def __init__(self, design: StoredDesign, compliance: Array, curvature: Array, by_qr: bool) -> None:
         self._A = design.matrix
-        of_features = curvature[: design.p]
-        freest_column = (design.column_squares / of_features).max() / design.n
+        curved = design.width - design.free
+        freest_column = (design.squares[:curved] / curvature[:curved]).max() / design.n
         freest_row = min(compliance.max(), _LARGEST_COUNTED_COMPLIANCE)
-        self._freedom = design.padded(1 / of_features, _INTERCEPT_FREEDOM * max(freest_column, freest_row))
+        mean_squares = design.squares[curved:] / design.n
+        of_free = _FREE_COLUMN_FREEDOM * max(freest_column, freest_row) / np.where(mean_squares > 0, mean_squares, 1)
+        self._freedom = np.append(1 / curvature[:curved], of_free)
         self._factor = weighted_factor(self._A.T, self._freedom, compliance, by_qr)
 
     def solve(self, rows: Array, columns: Array) -> _Pair:

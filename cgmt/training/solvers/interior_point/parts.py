@@ -3,7 +3,7 @@
 The problem is to minimise the rows' loss at the shift t = ε·bound, subject to ‖θ‖* ≤ bound. The multipliers are the
 dual u for the scores f, and for the cone the penalty λ and the slope g, with ‖g‖ ≤ λ. At the optimum
 
-    Aᵀu = g,    λ = ε·Σw,
+    Aᵀu = g + Γθ,    λ = ε·Σw,
 
 where A is the design and w holds the rows' weights. Each part has positive variables in complementary pairs, whose
 products the method brings to zero together. It eliminates them from its own linearised equations, and leaves the two
@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgmt.arrays import Array
+from cgmt.training.problem import Problem
 
 
 class Step(NamedTuple):
@@ -81,6 +82,17 @@ class Rows(Part):
     compliance: Array
     signs: Array
     stiffness: float
+
+    def __init__(self, problem: Problem) -> None:
+        """Its own variables are for a unit of each row's weight ω."""
+        self._design = problem.design
+        self._loss = problem.loss
+
+    def complementarity(self) -> float:
+        return self._sum(self.primal * self.dual) if self.degree else 0.0
+
+    def _sum(self, values: Array) -> float:
+        return float(self._design.weighted(values).sum())
 
     @abstractmethod
     def linearise(self, scores: Array, shift: float) -> None: ...

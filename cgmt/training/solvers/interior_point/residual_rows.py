@@ -7,26 +7,26 @@ pair with the slacks w − u and w + u.
 import numpy as np
 
 from cgmt.arrays import Array
-from cgmt.model.losses import Loss
+from cgmt.training.problem import Problem
 from cgmt.training.solvers.interior_point.parts import Offsets, RowPoint, Rows, Step
 
 
 class ResidualRows(Rows):
-    def __init__(self, loss: Loss, y: Array, cone_degree: int) -> None:
+    def __init__(self, problem: Problem, cone_degree: int) -> None:
         """At θ = 0 and u = 0, feasible and close to the central path."""
-        self._loss = loss
-        self._y = y
+        super().__init__(problem)
+        y = self._y = problem.y
         self.degree = 2 * len(y)
         self.primal = np.maximum([y, -y], 0) + np.sqrt(np.mean(y**2))
         self.start_shift = float(self.primal.mean()) * cone_degree / len(y)
         self._shortfall = self.primal.sum(axis=0) + self.start_shift
-        self.dual = np.tile(loss.slope(self._shortfall), (2, 1))
+        self.dual = np.tile(self._loss.slope(self._shortfall), (2, 1))
 
     def point(self) -> RowPoint:
         return RowPoint(
-            dual=(self.dual[1] - self.dual[0]) / 2,
-            total_weight=float(self.dual.sum()) / 2,
-            total_loss=len(self._y) * self._loss.mean(self._shortfall),
+            dual=self._design.weighted(self.dual[1] - self.dual[0]) / 2,
+            total_weight=self._sum(self.dual) / 2,
+            total_loss=len(self._y) * self._loss.mean(self._shortfall, self._design.row_weights),
         )
 
     def linearise(self, scores: Array, shift: float) -> None:
@@ -40,20 +40,22 @@ class ResidualRows(Rows):
         self._curvature = self._loss.curvature(self._shortfall)
         self._damping = 1 / (1 + self._curvature * plus + self._curvature * minus)
         self._stiffnesses = self._curvature * self._damping
-        self.compliance = (self._give + 4 * self._curvature * plus * minus) * self._damping
+        self._compliances = (self._give + 4 * self._curvature * plus * minus) * self._damping
+        self.compliance = self._design.per_weight(self._compliances)
         self.signs = self._lean * self._stiffnesses
-        self.stiffness = float(self._stiffnesses.sum())
+        self.stiffness = self._sum(self._stiffnesses)
 
     def aim(self, product: float, trial: Step | None) -> Offsets:
         plus, minus = self._primal_offsets(product, trial)
         self._size_offsets = plus + minus
         self._weight_offsets = (self._missing_weight + self._curvature * self._size_offsets) * self._damping
         self._residual_offsets = plus - minus - self._lean * self._weight_offsets
-        return Offsets(self._unfitted - self._residual_offsets, float(self._weight_offsets.sum()))
+        return Offsets(self._unfitted - self._residual_offsets, self._sum(self._weight_offsets))
 
     def step(self, dual_change: Array, shift_change: float) -> Step:
+        dual_change = self._design.per_weight(dual_change)
         weight_change = self._weight_offsets + self._stiffnesses * shift_change + self.signs * dual_change
-        residual_change = self._residual_offsets + self.compliance * dual_change - self.signs * shift_change
+        residual_change = self._residual_offsets + self._compliances * dual_change - self.signs * shift_change
         # This is offsets + lean·Δu − give·Δw, with Δw written out, since those terms would cancel.
         pushed = self._size_offsets + self._lean * dual_change
         size_change = (pushed - self._give * (self._missing_weight + self._curvature * shift_change)) * self._damping

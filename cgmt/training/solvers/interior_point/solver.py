@@ -7,15 +7,17 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from cgmt.model.attacks import L2, LINF, Attack
-from cgmt.model.losses import MarginLoss
+from cgmt.model.losses import HingeLoss
 from cgmt.training.certificates import Candidate
+from cgmt.training.linalg import LARGEST_SPARSE_FACTOR
 from cgmt.training.problem import Problem
 from cgmt.training.solvers.active_set import finish
 from cgmt.training.solvers.interior_point.central_path import CentralPath, Iterate
+from cgmt.training.solvers.interior_point.hinge_rows import HingeRows
 from cgmt.training.solvers.interior_point.l1_cone import L1Cone
 from cgmt.training.solvers.interior_point.l2_cone import L2Cone
 from cgmt.training.solvers.interior_point.margin_rows import MarginRows
-from cgmt.training.solvers.interior_point.parts import Cone
+from cgmt.training.solvers.interior_point.parts import Cone, Rows
 from cgmt.training.solvers.interior_point.residual_rows import ResidualRows
 from cgmt.training.solvers.loop import Search
 
@@ -58,7 +60,11 @@ class InteriorPoint:
         return "interior point by QR" if self.by_qr else "interior point"
 
     def suits(self, eps: float) -> bool:
-        return eps > 0
+        problem = self.problem
+        can_factor = problem.is_dense or (
+            not self.by_qr and min(problem.n, problem.design.width) <= LARGEST_SPARSE_FACTOR
+        )
+        return can_factor and problem.attack in CONES
 
     def candidates(self, search: Search) -> Iterator[Candidate]:
         certificate = search.certificate
@@ -80,15 +86,14 @@ class InteriorPoint:
 
     @property
     def _can_finish(self) -> bool:
-        return self.problem.has_fast_paths and self.cone is None
+        return self.problem.is_plain and self.cone is None
 
     def _path(self, search: Search) -> CentralPath:
         problem = self.problem
         cone = (self.cone or CONES[problem.attack])(problem.n, problem.p)
-        has_labels = isinstance(problem.loss, MarginLoss)
-        rows = (MarginRows if has_labels else ResidualRows)(problem.loss, problem.y, cone.degree)
-        least_gap = _SETTLING_SHARE * search.certificate.tol if has_labels else 0.0
-        return CentralPath(problem.design, search.eps, rows, cone, self.by_qr, least_gap)
+        must_settle = problem.has_labels and not problem.has_decay
+        least_gap = _SETTLING_SHARE * search.certificate.tol if must_settle else 0.0
+        return CentralPath(problem, search.eps, _rows_of(problem, cone.degree), cone, self.by_qr, least_gap)
 
     def _readings(self, iterate: Iterate, search: Search) -> _Readings:
         guess = iterate.guess
@@ -102,3 +107,9 @@ class InteriorPoint:
         return _Readings(
             snapped, fallback=Candidate(search.eps, iterate.coef, guess.dual, cone_slope=iterate.cone_slope)
         )
+
+
+def _rows_of(problem: Problem, cone_degree: int) -> Rows:
+    if not problem.has_labels:
+        return ResidualRows(problem, cone_degree)
+    return HingeRows(problem) if isinstance(problem.loss, HingeLoss) else MarginRows(problem)

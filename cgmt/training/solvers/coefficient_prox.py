@@ -1,22 +1,14 @@
-"""Proximal maps of Φ(r, θ) = Σ(|rᵢ| + ε‖θ‖*)²/2, for an ℓ2 or an ℓ1 norm.
-
-The residuals and the coefficients meet only through the shift t = ε‖θ‖* and the penalty λ = ε(‖r‖₁ + nt). Given
-those, each has the proximal map of its own: the loss's, and the attack's. So only t is unknown.
-"""
+"""The proximal map of Σ(|rᵢ| + ε‖θ‖*)²/2 in θ alone, for message passing with an ℓ2 or an ℓ1 norm."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.arrays import Array, Flags, Numbers, length
+from cgmt.arrays import Array, Numbers, length
 from cgmt.model.attacks import Attack
-from cgmt.model.losses import SQUARED
 
-_MAX_JOINT_STEPS = 60
 _MAX_STEPS = 100
-# Newton's method on t stops at these relative steps. Their equations are piecewise linear, so a small step is all
-# but exact.
-_JOINT_TOLERANCE = 1e-4
+# Newton's method on t stops at this relative step. The equation is piecewise linear, so a small step is all but exact.
 _L1_TOLERANCE = 1e-6
 # This one is smooth, and converges quadratically.
 _L2_TOLERANCE = 1e-9
@@ -26,47 +18,10 @@ _TINY = 1e-150
 _LARGEST_FALL = 0.1
 
 
-class JointPoint(NamedTuple):
-    residual: Array
-    coef: Array
-    shift: Array
-
-
 class CoefficientPoint(NamedTuple):
     coef: Array
     shift: float
     freedom: float  # Σ∂θⱼ/∂vⱼ
-
-
-def joint_prox(z: Array, v: Array, mu: Array, eta: Array, eps: Array, attack: Attack, shift: Array) -> JointPoint:
-    """The r and θ that minimise Φ + ‖r − z‖²/2μ + Σ(θⱼ − vⱼ)²/2ηⱼ. `shift` is a guess at their t.
-
-    Each row of z and v is a problem of its own, so `mu`, `eps` and `shift` are columns. So is η, for ℓ2.
-    """
-    n = z.shape[-1]
-    row_sizes = np.abs(z)
-    # The norm is the sum of these sizes, each of which shrinks by ηλ.
-    sizes = np.abs(v) if attack.is_sparse else length(v)[..., None]
-    low = np.zeros(shift.shape)
-    high = eps * _row_sums(sizes)
-    kept = 1 / (1 + mu)
-    removed = mu * kept
-    for _ in range(_MAX_JOINT_STEPS):
-        row_excess = np.maximum(row_sizes - mu * shift, 0)
-        penalty = eps * (_row_sums(row_excess) * kept + n * shift)
-        penalty_slope = eps * (n - _row_sums(row_excess > 0) * removed)
-        shrunk = np.maximum(sizes - eta * penalty, 0)
-        mismatch = shift - eps * _row_sums(shrunk)
-        step = mismatch / (1 + eps * penalty_slope * _row_sums(eta * (shrunk > 0)))
-        if (np.abs(step) <= _JOINT_TOLERANCE * shift).all():
-            break
-        low = np.where(mismatch < 0, shift, low)
-        high = np.where(mismatch > 0, np.minimum(shift, high), high)
-        newton = shift - step
-        shift = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
-    shift = shift - step
-    penalty = penalty - penalty_slope * step
-    return JointPoint(SQUARED.prox(z, mu, shift), attack.prox(v, eta * penalty), shift)
 
 
 def coefficient_prox(
@@ -111,8 +66,3 @@ def _weighted_l2_point(v: Array, base: Array, growth: Numbers, eps: float, shift
             break
     kept = norm / np.maximum(base + rate * norm, _TINY)
     return CoefficientPoint(v * kept, eps * norm, freedom=float(kept.sum()))
-
-
-def _row_sums(values: Array | Flags) -> Array:
-    sums: Array = np.add.reduce(values, axis=-1, keepdims=True)
-    return sums

@@ -1,0 +1,60 @@
+"""Roots of rising functions, for many at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from cgmt.arrays import ROUNDING, Array, Flags
+
+# A float has 64 bits, and each halving settles one.
+_BISECTIONS = 64
+_SIGN_BIT = np.int64(-(2**63))
+_MAX_NEWTON_STEPS = 200
+# Newton's method converges quadratically, so after a relative step this small the rest is rounding error.
+_LAST_STEP = 1e-10
+
+
+class Bracket(NamedTuple):
+    low: Array
+    high: Array
+
+
+def bisect(is_past: Callable[[Array], Flags], low: Array, high: Array) -> Bracket:
+    """The neighbouring floats between which `is_past` turns true. It halves their number, and not their range."""
+    below = _ranks(low)
+    above = _ranks(high)
+    for _ in range(_BISECTIONS):
+        middle = (below >> 1) + (above >> 1) + (below & above & 1)
+        has_turned = is_past(_floats(middle))
+        below = np.where(has_turned, below, middle)
+        above = np.where(has_turned, middle, above)
+    return Bracket(_floats(below), _floats(above))
+
+
+def newton(value_and_slope: Callable[[Array], tuple[Array, Array]], low: Array, high: Array, start: Array) -> Array:
+    """Each root, which lies between `low` and `high`. A step that leaves its bracket is replaced by a bisection."""
+    point = np.clip(start, low, high)
+    floor = ROUNDING * np.abs(high)
+    for _ in range(_MAX_NEWTON_STEPS):
+        value, slope = value_and_slope(point)
+        step = value / slope
+        low = np.where(value < 0, point, low)
+        high = np.where(value > 0, point, high)
+        is_done = np.minimum(np.abs(step), high - low) <= _LAST_STEP * np.abs(point) + floor
+        # A step across most of the bracket may be half of a cycle.
+        is_safe = np.abs(step) <= 0.9 * (high - low)
+        point = np.where(is_done | is_safe, np.clip(point - step, low, high), (low + high) / 2)
+        if is_done.all():
+            break
+    return point
+
+
+def _ranks(values: Array) -> np.typing.NDArray[np.int64]:
+    """Whole numbers in the same order as the floats."""
+    bits = np.array(values, dtype=np.float64, ndmin=1).view(np.int64)
+    return np.where(bits < 0, -(bits ^ _SIGN_BIT), bits)
+
+
+def _floats(ranks: np.typing.NDArray[np.int64]) -> Array:
+    return np.copysign(np.abs(ranks).view(np.float64), ranks)

@@ -1,0 +1,1 @@
+"""The proximal method of multipliers, with semismooth Newton steps."""

@@ -1,0 +1,52 @@
+"""The radius from which the features that it moves have no coefficient, when others may have radii of their own."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cgmt.training.classification import classifier_at
+from cgmt.training.train import DEFAULT_TOL, fit_at, ignore
+from cgmt.training.validation.dataset import Dataset
+
+# Under a smooth norm, a feature in use leaves the others no radius at which they vanish. At this multiple of the one
+# that would do under ℓ∞, they have about a hundredth of their size.
+_ALL_BUT_ZERO = 10
+
+
+class RadiusRange(NamedTuple):
+    zero: float  # it may be infinite
+    largest: float  # where a search starts
+
+
+def radius_range(data: Dataset) -> RadiusRange:
+    """With own radii, it follows from the dual u of the fit without the other features: it is ‖Xᵀu‖/Σw, or more."""
+    if data.own_radii is None:
+        return RadiusRange(data.prepared.zero_threshold, data.prepared.zero_threshold)
+    data = data.distinct
+    p = data.X.shape[1]
+    own_radii = data.reach.radii(0.0, p)
+    scales = np.where(np.isnan(data.reach.own_radii), data.reach.radii(1.0, p), 0)  # type: ignore[arg-type]
+    X = data.scaling.apply(data.X)
+    kept = np.flatnonzero(scales == 0)
+    without = replace(
+        data, X=X[:, kept], standardize=False, filled=None, attack_scales=own_radii[kept], own_radii=None, shared=None
+    )
+    problem, units = without.prepared
+    fit = (classifier_at if problem.has_labels else fit_at)(without.prepared, 1.0, DEFAULT_TOL, ignore)
+    shift = without.reach.shift(1.0, fit.coef)
+    total_weight = units.y_scale * problem.total_weight(fit.dual / units.y_scale, shift / units.y_scale)
+    if not total_weight:
+        return RadiusRange(0.0, 0.0)
+    pulls = fit.dual @ X / total_weight
+    zero = float(data.attack.norm(pulls[scales > 0] / scales[scales > 0]))
+    if data.attack.is_sparse or not zero:
+        return RadiusRange(zero, zero)
+
+    # The two sets of features share the attacker's budget, in its norm ℓr.
+    exponent = data.attack.dual_exponent / (data.attack.dual_exponent - 1)
+    spare = 1 - float(data.attack.norm(pulls[own_radii > 0] / own_radii[own_radii > 0])) ** exponent
+    if shift > 0 or not spare > 0:
+        return RadiusRange(math.inf, _ALL_BUT_ZERO * zero)
+    return RadiusRange(zero / spare ** (1 / exponent), zero / spare ** (1 / exponent))
