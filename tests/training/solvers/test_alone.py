@@ -70,7 +70,8 @@ def test_constant(attack, intercept):
 @each_intercept
 @pytest.mark.parametrize("shape", [(500, 200), (200, 400)])
 @pytest.mark.parametrize("shares", [[0.7], [0.9, 0.8, 0.7, 0.6]], ids=["cholesky", "batch"])
-def test_splitting(shares, shape, intercept, attack):
+def test_splitting(shares, shape, intercept, attack, monkeypatch):
+    monkeypatch.setattr("cgmt.training.solvers.splitting._SPARSE_HANDOVER", 0.0)  # make it go all the way
     case = Case(shape, attack, intercept)
     radii = case.zero * np.array(shares)
     splitting = Splitting(case.problem, radii)
