@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+import paths
 import simulation
 import tables
 import theory
@@ -17,7 +18,9 @@ from timing import HEADER
 
 def main():
     groups = {
-        group.__name__: group for module in (theory, training, threads, tables, simulation) for group in module.GROUPS
+        group.__name__: group
+        for module in (theory, training, paths, threads, tables, simulation)
+        for group in module.GROUPS
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 from scipy.linalg import blas, lapack
 
-from cgmt.arrays import ROUNDING, Array, Matrix, batches
+from cgmt.arrays import ROUNDING, Array, Matrix, batches, dense
 
 # A weighted block of about so many entries stays in the cache, but fewer rows than this slow the product down.
 _BLOCK_ENTRIES = 1 << 20
@@ -130,7 +130,7 @@ def _triangular(factor: Array, right: Array, transposed: bool) -> Array:
 def weighted_factor(A: Matrix, weights: Array, diagonal: Array, by_qr: bool) -> Cholesky:
     """A factor of Aᵀ·diag(weights)·A + diag(diagonal)."""
     if by_qr:
-        return Cholesky(np.vstack([A * np.sqrt(weights[:, None]), np.diag(np.sqrt(diagonal))]), is_root=True)
+        return Cholesky(np.vstack([dense(A) * np.sqrt(weights[:, None]), np.diag(np.sqrt(diagonal))]), is_root=True)
     return Cholesky(add_to_diagonal(gram(A, weights), diagonal))
 
 

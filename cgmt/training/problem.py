@@ -120,6 +120,14 @@ class Problem:
         least_force = 0.0 if self.has_labels else self.loss.slope(np.array([shift]))
         return float(self.design.weighted(np.maximum(np.abs(self.design.per_weight(dual)), least_force)).sum())
 
+    def natural_stiffness(self, residual: Array, dual: Array, shift: float) -> float:
+        """The loss's typical force over its typical shortfall. An outlier has no say in it."""
+        if self.loss.is_quadratic:
+            return 1.0
+        size = 1.0 if self.has_labels else float(np.median(np.abs(residual)) + shift or np.abs(residual).mean())
+        force = float(np.abs(dual).mean())
+        return force / size if size and force else 1.0
+
     def mean_loss(self, shortfall: Array) -> float:
         return self.loss.mean(shortfall, self.design.row_weights)
 

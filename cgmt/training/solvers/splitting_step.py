@@ -82,8 +82,7 @@ def first_iterates(problem: Problem, ridge: Ridge, radii: Array) -> tuple[Iterat
         eps, np.broadcast_to(residual, shape), zeros, np.zeros_like(eps), np.broadcast_to(force, shape), zeros
     )
 
-    size = 1.0 if problem.has_labels else np.abs(residual).mean()
-    stiffness = np.full(eps.shape, np.abs(force).mean() / size)
+    stiffness = np.full(eps.shape, problem.natural_stiffness(residual, dual, shift=0.0))
     share = eps / problem.zero_threshold
     penalty = (
         ridge.mean_eigenvalue * share / (_BEYOND_ONE - share) + np.mean(problem.decay / ridge.column_scales) / stiffness

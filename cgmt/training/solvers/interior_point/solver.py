@@ -61,9 +61,8 @@ class InteriorPoint:
 
     def suits(self, eps: float) -> bool:
         problem = self.problem
-        can_factor = problem.is_dense or (
-            not self.by_qr and min(problem.n, problem.design.width) <= LARGEST_SPARSE_FACTOR
-        )
+        side = (max if self.by_qr else min)(problem.n, problem.design.width)  # of the largest dense matrix
+        can_factor = problem.is_dense or side <= LARGEST_SPARSE_FACTOR
         return can_factor and problem.attack in CONES
 
     def candidates(self, search: Search) -> Iterator[Candidate]:

@@ -149,9 +149,7 @@ def _natural_steps(problem: Problem, point: Point) -> Steps:
     """Each is the typical size of a variable over that of the gradient in it."""
     design = problem.design
     p = design.p
-    force = float(np.abs(point.dual).mean())
-    size = 1.0 if problem.has_labels else float(design.weighted(np.abs(point.residual)).mean()) + point.shift
-    of_rows = size / force if size and force and not problem.loss.is_quadratic else 1.0
+    of_rows = 1 / problem.natural_stiffness(point.residual, point.dual, point.shift)
 
     # Coefficients are compared in the units of the scores.
     squares = np.where(design.squares > 0, design.squares, design.squares.max() or 1.0)

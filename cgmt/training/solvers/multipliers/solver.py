@@ -30,11 +30,9 @@ _MANY_IN_USE = 200
 _ROUGH_GAP = 1e-2
 # It gives up after so many rounds that bring no better gap.
 _PATIENCE = 25
-# Up to so many entries, a fit goes on past its tolerance, so that its coefficients are exact too: for a few rounds,
-# while the gap halves, or down to this gap.
+# Up to so many entries, a fit goes on past its tolerance, for so many rounds, so that its coefficients are exact too.
 _SMALL_DESIGN = 20_000
-_POLISHING_ROUNDS = 3
-_EXACT_GAP = 1e-13
+_POLISHING_ROUNDS = 2
 
 
 class _Found(NamedTuple):
@@ -136,7 +134,7 @@ class Multipliers:
         coef = start.coef[working.columns]
         centre = Point(start.dual, design.correlate_all(start.dual), small.residual(coef), coef, small.shift(eps, coef))
         wants_look = small.p < self._problem.p and tol < _FIRST_LOOK and np.count_nonzero(coef) > _MANY_IN_USE
-        progress = _Progress(tol, polishes=design.n * design.width <= _SMALL_DESIGN and tol < _FIRST_LOOK)
+        progress = _Progress(tol, polishes=design.matrix.size <= _SMALL_DESIGN and tol < _FIRST_LOOK)
         for found in rounds(small, working, self._newton, eps, tol, centre, start.boldness):
             point = found.point
             products = Products(found.scores, design.correlate(point.dual))
@@ -168,9 +166,8 @@ class _Progress:
         # A classifier has no gap to go by until its dual is feasible.
         self._idle = 0 if gap < self._gap or self._gap >= 1 else self._idle + 1
         if self._gap <= self._tol:
-            self._polishing_left = self._polishing_left - 1 if gap < self._gap / 2 else 0
+            self._polishing_left = 0 if found.is_exhausted else self._polishing_left - 1
         if self.best is None or gap <= max(self._gap, self._tol):
             self.best = found
             self._gap = gap
-        is_polished = not self._polishing_left or self._gap <= _EXACT_GAP
-        self.has_ended = is_polished if self._gap <= self._tol else self._idle >= _PATIENCE
+        self.has_ended = not self._polishing_left if self._gap <= self._tol else self._idle >= _PATIENCE
