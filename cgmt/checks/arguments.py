@@ -14,8 +14,8 @@ from cgmt.checks.errors import ArgumentError
 Choice = TypeVar("Choice")
 
 MAX_RADII = 10_000
-# Weights or scales that differ by more than this would overflow when squared.
-_WIDEST_RATIO = 1e100
+# The squares of ratios of weights, or of scales, must not overflow.
+_LARGEST_SIZE = 1e50
 # A larger Python integer may overflow a float, so NumPy converts it and reports that.
 _LARGEST_PLAIN_INTEGER = 2**63
 
@@ -103,10 +103,9 @@ def _sizes(name: str, value: ArrayLike, count: int, part: str) -> Array:
     sizes = _one_for_each(name, value, count, part)
     if sizes.min() < 0:
         raise ArgumentError(name, f"must be at least 0, got {sizes.min():g} at index {sizes.argmin()}")
-    positive = sizes[sizes > 0]
-    if len(positive) and positive.min() < positive.max() / _WIDEST_RATIO:
-        span = f"{positive.min():g} and {positive.max():g}"
-        raise ArgumentError(name, f"must be 0 or within a factor of {_WIDEST_RATIO:g} of each other, got {span}")
+    is_extreme = (sizes > _LARGEST_SIZE) | ((sizes > 0) & (sizes < 1 / _LARGEST_SIZE))
+    if is_extreme.any():
+        raise ArgumentError(name, f"must be 0 or from 1e-50 to 1e50, got {sizes[is_extreme][0]:g}")
     return sizes
 
 

@@ -79,7 +79,8 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
         by_name = dict(scales.items())
         names = list(getattr(self, "feature_names_in_", range(self.n_features_in_)))
         if unknown := by_name.keys() - set(names):
-            raise ArgumentError("attack_scales", f"must name columns of X, got {min(unknown, key=str)!r}")
+            kind = "a DataFrame" if hasattr(self, "feature_names_in_") else "which in an array are positions"
+            raise ArgumentError("attack_scales", f"must name columns of X, {kind}, got {min(unknown, key=str)!r}")
         return checked_scales([by_name.get(name, 1) for name in names], len(names))
 
     def _keep(self, fits: Sequence[Fit], data: Dataset) -> None:

@@ -13,6 +13,7 @@ _SIGN_BIT = np.int64(-(2**63))
 _MAX_NEWTON_STEPS = 200
 # Newton's method converges quadratically, so after a relative step this small the rest is rounding error.
 _LAST_STEP = 1e-10
+_LEAST_SHRINKAGE = 0.8
 
 
 class Bracket(NamedTuple):
@@ -33,20 +34,25 @@ def bisect(is_past: Callable[[Array], Flags], low: Array, high: Array) -> Bracke
 
 
 def newton(value_and_slope: Callable[[Array], tuple[Array, Array]], low: Array, high: Array, start: Array) -> Array:
-    """Each root, which lies between `low` and `high`. A step that leaves its bracket is replaced by a bisection."""
+    """Each root, which lies between `low` and `high`. A step that is too long or too slow is a bisection."""
     point = np.clip(start, low, high)
-    floor = ROUNDING * np.abs(high)
+    floor = ROUNDING * np.minimum(np.abs(high), 1)
+    last_move = high - low
     for _ in range(_MAX_NEWTON_STEPS):
         value, slope = value_and_slope(point)
         step = value / slope
         low = np.where(value < 0, point, low)
         high = np.where(value > 0, point, high)
         is_done = np.minimum(np.abs(step), high - low) <= _LAST_STEP * np.abs(point) + floor
-        # A step across most of the bracket may be half of a cycle.
-        is_safe = np.abs(step) <= 0.9 * (high - low)
-        point = np.where(is_done | is_safe, np.clip(point - step, low, high), (low + high) / 2)
         if is_done.all():
-            break
+            return np.clip(point - step, low, high)
+        # Steps that do not shrink are a cycle, or are creeping down an exponential.
+        is_good = is_done | (np.abs(step) <= np.minimum(_LEAST_SHRINKAGE * last_move, high - low))
+        moved = point - step
+        if not is_good.all():  # the ends may be many decades apart
+            moved = np.where(is_good, moved, np.sinh((np.arcsinh(low) + np.arcsinh(high)) / 2))
+        last_move = np.where(is_good, np.abs(step), high - low)
+        point = np.clip(moved, low, high)
     return point
 
 

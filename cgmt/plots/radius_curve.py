@@ -39,17 +39,20 @@ def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plo
     >>> fit = cgmt.fit_table(cgmt.Table(data.X, data.y, names=list("abcdefghijklmnopqrst"), target="y", notes=[]))
     >>> cgmt.plots.radius_curve(fit).save("curve.png")
     """
-    is_regression = isinstance(fit, TableFit)
-    loss = "log_loss" if "log_loss" in fit.curve else "loss"
-    names = ("sr", "ar") if is_regression else (loss, f"robust_{loss}")
-    eps, plain, attacked = (np.asarray(fit.curve[name], dtype=float) for name in ("eps", *names))
-    ax = styled(ax, r"training radius $\varepsilon$", "mean squared error" if is_regression else loss.replace("_", "-"))
+    eps = np.asarray(fit.curve["eps"], dtype=float)
+    attack = "attack of " + ("the training radius" if fit.eps_test == fit.eps else f"radius {fit.eps_test:g}")
+    risk_name, lines = _lines(fit, attack)
+    ax = styled(ax, r"training radius $\varepsilon$", risk_name)
     _scale_radii(ax, eps)  # before anything is drawn, or the margins would be those of a linear axis
 
-    attack = "the training radius" if fit.eps_test == fit.eps else f"radius {fit.eps_test:g}"
-    for index, (risks, label) in enumerate(((plain, "no attack"), (attacked, f"attack of {attack}"))):
+    curves = [np.asarray(fit.curve[name], dtype=float) for name in lines]
+    for index, (risks, label) in enumerate(zip(curves, lines.values(), strict=True)):
         ax.plot(eps, risks, color=COLOURS[index], marker=MARKERS[index], markersize=3, label=label)
-    if isinstance(fit, TableFit):
+    plain = curves[0]
+    attacked = curves[-1]
+    if isinstance(fit, TableFit) and fit.loss_baseline is not None:
+        ax.axhline(fit.loss_baseline, color="0.5", linewidth=1, linestyle="--", label="predicting the median")
+    elif isinstance(fit, TableFit):
         ax.axhline(fit.sr_baseline, color="0.5", linewidth=1, linestyle="--", label="predicting the mean")
         ax.errorbar(
             fit.eps, fit.sr, yerr=fit.sr_se, color=COLOURS[0], capsize=3, linestyle="none", label="standard error"
@@ -64,6 +67,17 @@ def radius_curve(fit: TableFit | TableClassifier, ax: Axes | None = None) -> Plo
     # The line of the chosen radius crosses the whole figure, so the legend hides what is behind it.
     caption(ax, f"held-out rows, by {fit.method}", frameon=True, edgecolor="none", framealpha=1)
     return Plot(ax, fit.curve)
+
+
+def _lines(fit: TableFit | TableClassifier, attack: str) -> tuple[str, dict[str, str]]:
+    """The name of the risk that the radii competed on, and the label of each of the curve's columns that has it."""
+    if "log_loss" in fit.curve:
+        return "log-loss", {"log_loss": "no attack", "robust_log_loss": attack}
+    if "robust_loss" in fit.curve:
+        return "mean loss", {"loss": "no attack", "robust_loss": attack}
+    if "loss" in fit.curve:
+        return "mean loss, with outliers capped", {"loss": "the fit"}
+    return "mean squared error", {"sr": "no attack", "ar": attack}
 
 
 def _scale_radii(ax: Axes, eps: Array) -> None:

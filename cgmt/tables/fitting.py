@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +18,7 @@ from cgmt.training.threads import one_pool
 from cgmt.training.thresholds import interpolation_threshold
 from cgmt.training.train import DEFAULT_TOL, refuse
 from cgmt.training.validation.held_out import best_index, held_out
-from cgmt.training.validation.ledger import Ledger
+from cgmt.training.validation.ledger import Ledger, RowErrors
 from cgmt.training.validation.radius_range import radius_range
 from cgmt.training.validation.scaling import Scaling
 from cgmt.training.validation.squared_errors import RegressionValidation, fits_of
@@ -114,6 +115,7 @@ def fit_table(
     is_constant = deviation == 0
     target_deviation = np.inf if is_constant else deviation
     sr_baseline = 0.0 if is_constant else errors.sr_baseline
+    robust = None if data.loss.is_quadratic else _beside_the_median(validation, errors)
     return TableFit(
         n=len(data.y),
         p=len(radii),
@@ -139,11 +141,26 @@ def fit_table(
         sr_baseline=sr_baseline,
         r2=1 - sr / sr_baseline if sr_baseline else None,
         ar=float(risks.ar[best]),
-        gain_se=errors.gain_se,
+        gain_se=robust.gain_se if robust else errors.gain_se,
+        held_out_loss=robust.loss if robust else None,
+        loss_baseline=robust.baseline if robust else None,
         ar_at={each: errors.ar(data.reach, each) for each in FIXED_TEST_RADII},
         gap=fit.gap,
         rounding_gap=fit.rounding_gap or None,
     )
+
+
+class _RobustGain(NamedTuple):
+    loss: float
+    baseline: float
+    gain_se: float | None
+
+
+def _beside_the_median(validation: RegressionValidation, errors: RowErrors) -> _RobustGain:
+    """Outliers, which a robust fit rightly misses, would hide its gain in squared error."""
+    losses = validation.capped_losses(errors.errors)
+    baseline = validation.capped_losses(validation.data.y[errors.rows] - validation.median)
+    return _RobustGain(errors.mean(losses), errors.mean(baseline), errors.standard_error(baseline - losses))
 
 
 @one_pool()

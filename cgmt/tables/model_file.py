@@ -27,9 +27,20 @@ Value = TypeVar("Value")
 # The fields with an entry for each feature, by their names in the file.
 _PER_FEATURE = {"coef": "coef", "fill": "fills", "scale": "scales", "standardized": "standardized"}
 _SHARED_REPORT = ("zero", "gap", "rounding_gap")
-_REGRESSION_REPORT = (*_SHARED_REPORT, "interpolation", "sr", "sr_se", "sr_baseline", "r2", "ar", "gain_se")
+_ROBUST_REPORT = ("held_out_loss", "loss_baseline")
+_REGRESSION_REPORT = (
+    *_SHARED_REPORT,
+    "interpolation",
+    "sr",
+    "sr_se",
+    "sr_baseline",
+    "r2",
+    "ar",
+    "gain_se",
+    *_ROBUST_REPORT,
+)
 _CLASSIFIER_REPORT = (*_SHARED_REPORT, "accuracy", "robust_accuracy", "majority")
-_MAY_BE_NULL = ("rounding_gap", "interpolation", "sr_se", "r2", "gain_se")
+_MAY_BE_NULL = ("rounding_gap", "interpolation", "sr_se", "r2", "gain_se", *_ROBUST_REPORT)
 
 
 def save_model(model: TableModel, path: str | PathLike[str]) -> None:

@@ -224,7 +224,9 @@ class TableFit(TableModel):
     r2 : float or None
         1 − sr/sr_baseline.
     gain_se : float or None
-        The standard error of sr_baseline − sr.
+        The standard error of sr_baseline − sr, or of loss_baseline − held_out_loss where there are those.
+    held_out_loss, loss_baseline : float or None
+        For any loss but the squared, its mean on the held-out rows with outliers capped, and that of the median.
     ar_at : mapping of float to float
         Held-out AR under attacks of a few fixed radii.
     gap, rounding_gap, solver
@@ -248,15 +250,24 @@ class TableFit(TableModel):
     r2: float | None
     ar: float
     gain_se: float | None = field(metadata=DETAIL)
+    held_out_loss: float | None = field(metadata=IF_SET)
+    loss_baseline: float | None = field(metadata=IF_SET)
     ar_at: Mapping[float, float] = field(metadata=DETAIL)
     gap: float
     rounding_gap: float | None = field(metadata=IF_SET)
 
     @property
     def beats_the_mean(self) -> bool:
-        """Whether `sr` is below `sr_baseline` by more than chance explains."""
-        gain = self.sr_baseline - self.sr
-        return gain > max(_CLEAR_GAIN * (self.gain_se or 0), _NO_GAIN * self.sr_baseline)
+        """Whether the `gain` is more than chance explains."""
+        baseline = self.sr_baseline if self.loss_baseline is None else self.loss_baseline
+        return self.gain > max(_CLEAR_GAIN * (self.gain_se or 0), _NO_GAIN * baseline)
+
+    @property
+    def gain(self) -> float:
+        """sr_baseline − sr, or loss_baseline − held_out_loss where there are those."""
+        if self.loss_baseline is None or self.held_out_loss is None:
+            return self.sr_baseline - self.sr
+        return self.loss_baseline - self.held_out_loss
 
     def columns(self) -> Columns:
         """One flat array per field, with `ar_at_0.1` and the like, and the intercept last."""

@@ -3,11 +3,14 @@
 import numpy as np
 
 from cgmt.arrays import ROUNDING, Array, Matrix
+from cgmt.checks.errors import ArgumentError
 from cgmt.training.linalg import LARGEST_SPARSE_FACTOR, Cholesky, gram
 
 # Each round wins back the digits that the last one lost.
 _ROUNDS = 3
 _STEPS_PER_COLUMN = 10
+# Of a combination of unit columns, least squares on them should leave no more than this for each.
+_UNRESOLVED = 1e-13
 
 
 class NormalEquations:
@@ -19,6 +22,18 @@ class NormalEquations:
         can_factor = isinstance(columns, np.ndarray) or columns.shape[1] <= LARGEST_SPARSE_FACTOR
         self._factor = Cholesky(gram(columns, weights)) if can_factor else None
         self.rank = self._factor.rank if self._factor else None  # if it is known
+
+    def check_resolved(self) -> None:
+        """Refuse columns that are too nearly dependent for their Gram matrix to tell, and yet are not dependent."""
+        if self._factor is None or not self._factor.rank:
+            return
+        columns = self._columns
+        lengths = np.sqrt(self._weights @ (columns * columns))
+        mixture = columns @ (np.random.default_rng(0).standard_normal(len(lengths)) / np.where(lengths > 0, lengths, 1))
+        missed = mixture - columns @ self.solve(self._weights * mixture)
+        if self._weights @ missed**2 > _UNRESOLVED**2 * len(lengths):
+            complaint = "has columns that agree to about seven digits, which is too many for a sparse matrix at eps = 0"
+            raise ArgumentError("X", f"{complaint} or among fixed features: centre or drop some, or make it dense")
 
     def solve(self, dual: Array) -> Array:
         if self._factor is None:

@@ -15,6 +15,10 @@ from cgmt.training.features import SPANNED, Coefficients, Features, Layout, arra
 from cgmt.training.problem import Problem
 from cgmt.training.solvers.baseline import with_baseline
 
+# The solvers take squares and products of such numbers.
+_LEAST_SIZE = 1e-100
+_LARGEST_SIZE = 1e100
+
 
 @dataclass(frozen=True, eq=False)
 class Units:
@@ -129,6 +133,10 @@ def prepare_target(features: Features, y: Array, attack: Attack, loss: Loss, wei
 
     damping = design.n * weight_decay / features.x_scale / features.x_scale
     decay = damping / _attack_scales(features) ** 2 if damping else 0.0
+    if weight_decay and not _LEAST_SIZE < damping < _LARGEST_SIZE:
+        raise ArgumentError("weight_decay", "is out of all proportion to the squares of X: change their units")
+    if not loss.is_quadratic and y.any() and not _LEAST_SIZE < unit_of(y) < _LARGEST_SIZE:
+        raise ArgumentError("y", f"must be of a size from 1e-100 to 1e100 for this loss, got {unit_of(y):.0e}")
     return Prepared(with_baseline(Problem(design, y, attack, loss, decay, damping), features.intercept), units)
 
 

@@ -53,7 +53,9 @@ class SparseDesign(StoredDesign):
 
     @cached_property
     def _free_equations(self) -> NormalEquations:
-        return NormalEquations(self.free_columns, np.ones(self.n) if self.row_weights is None else self.row_weights)
+        equations = NormalEquations(self.free_columns, self.weighted(np.ones(self.n)))
+        equations.check_resolved()
+        return equations
 
     @cached_property
     def squares(self) -> Array:

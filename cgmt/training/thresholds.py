@@ -22,6 +22,7 @@ from cgmt.training.threads import one_pool
 
 # A column that adds less than this share of the largest to the fit has a coefficient of zero.
 _NEGLIGIBLE = 1e-9
+_TINY_SHORTFALL = 1e-12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -85,9 +86,9 @@ def thresholds(
 
 
 def interpolation_threshold(prepared: Prepared) -> float | None:
-    """In the user's units. It is the same for every loss."""
+    """In the user's units. It is the same for every loss that rises from the start."""
     problem, units = prepared
-    if problem.has_decay or not problem.p:
+    if problem.has_decay or not problem.p or not problem.loss.slope(np.array([_TINY_SHORTFALL]))[0]:
         return 0.0
     if not problem.is_dense:
         return None

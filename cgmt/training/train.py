@@ -16,7 +16,9 @@ from cgmt.model.attacks import any_attack_named
 from cgmt.model.losses import RegressionLoss, regression_loss
 from cgmt.output.results import DETAIL, Result
 from cgmt.training.certificates import Solution
+from cgmt.training.outliers import drawn_in
 from cgmt.training.preparation import Prepared, prepare
+from cgmt.training.problem import Problem
 from cgmt.training.rounding import interpolates
 from cgmt.training.solvers.schedule import solve_radii
 from cgmt.training.solvers.unattacked import unattacked_fit
@@ -183,10 +185,17 @@ def fits(
     """
     problem, units = prepared
     scaled = radii / units.x_scale
-    is_attacked = scaled > _NEGLIGIBLE_RADIUS * problem.zero_threshold
-    solutions = solve_radii(problem, scaled[is_attacked], tol, lookahead)
-    for eps, solution in zip(radii[is_attacked].tolist(), solutions, strict=True):
+    nearer = drawn_in(problem, units.features.intercept)
+    solutions = _solutions(nearer.problem if nearer else problem, scaled, tol, lookahead)
+    for eps, radius, solution in zip(radii.tolist(), scaled, solutions, strict=True):
+        if nearer:
+            solution = nearer.restored(solution) or next(_solutions(problem, np.array([radius]), tol, lookahead))
         yield reported(prepared, eps, solution, tol, complain)
+
+
+def _solutions(problem: Problem, radii: Array, tol: float, lookahead: int | None) -> Iterator[Solution]:
+    is_attacked = radii > _NEGLIGIBLE_RADIUS * problem.zero_threshold
+    yield from solve_radii(problem, radii[is_attacked], tol, lookahead)
     if is_attacked.all():
         return
 
@@ -194,8 +203,7 @@ def fits(
     if not problem.has_decay and unattacked.coef.any() and interpolates(problem, unattacked.coef):
         # Rounding error is all that is left of the objective, so nothing about it can be proved.
         at_tiny_radius = unattacked._replace(gap=1.0, rounding=1 - unattacked.gap)
-    for eps in radii[~is_attacked].tolist():
-        yield reported(prepared, eps, at_tiny_radius if eps > 0 else unattacked, tol, complain)
+    yield from (at_tiny_radius if eps > 0 else unattacked for eps in radii[~is_attacked])
 
 
 def reported(prepared: Prepared, eps: float, solution: Solution, tol: float, complain: Complaint) -> Fit:

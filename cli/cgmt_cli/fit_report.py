@@ -11,7 +11,17 @@ from cgmt_cli.output import note, show
 _COEFFICIENTS_SHOWN = 15
 # A held-out risk is known to far fewer figures than a coefficient is computed to.
 _RISK_FIGURES = 4
-_JUDGED_BY = ("sr", "sr_se", "sr_baseline", "r2", "accuracy", "majority", "robust_accuracy")
+_JUDGED_BY = (
+    "held_out_loss",
+    "loss_baseline",
+    "sr",
+    "sr_se",
+    "sr_baseline",
+    "r2",
+    "accuracy",
+    "majority",
+    "robust_accuracy",
+)
 _PROBLEM = ("n", "p", "attack", "eps", "eps_test", "interpolation", "zero", "positive", "gap", "rounding_gap")
 
 
@@ -35,8 +45,8 @@ def _verdict(result: "cgmt.TableFit | cgmt.TableClassifier") -> str | None:
         return None if result.beats_the_majority else "The model is no better than predicting the larger class."
     if result.beats_the_mean:
         return None
-    reason = ": its gain is within chance" if result.sr < result.sr_baseline else ""
-    return f"The model is no better than predicting the mean{reason}."
+    reason = ": its gain is within chance" if result.gain > 0 else ""
+    return f"The model is no better than predicting the {'mean' if result.loss_baseline is None else 'median'}{reason}."
 
 
 def _show_records(result: "cgmt.TableFit | cgmt.TableClassifier", output_format: str) -> None:

@@ -97,7 +97,7 @@ def test_the_path_is_drawn_with_the_same_options(cli, frame):
     [
         ("--fixed agee", "--fixed 'agee' is not among the features, which are 'age', 'dose'"),
         ("--radius age", "must be COLUMN=VALUE"),
-        ("--radius age=-1", "--radius must be finite and at least 0"),
+        ("--radius age=-1", "--radius of 'age' must be 0, or a number"),
         ("--radius age=1 --fixed age", "--fixed and --radius must give 'age' one radius"),
         ("--weights y", "--weights must not be the target"),
         ("--weights side", "column 'side' has"),
@@ -112,3 +112,18 @@ def test_bad_options_are_named(more, message, cli, frame):
 def test_a_negative_weight_is_refused_by_its_row(cli, frame):
     frame.assign(times=[1, 2, -3] + [1] * 57).to_csv("data.csv", index=False)
     assert "in row 4, but weights must be finite and at least 0" in cli("fit data.csv --target y --weights times").err
+
+
+def test_a_robust_fit_is_judged_by_its_own_loss(cli, frame):
+    frame.assign(y=np.append([900] * 8, frame["y"][8:])).to_csv("data.csv", index=False)
+    outcome = cli("fit data.csv --target y --loss huber:1 --save model.json --plot-curve curve.png")
+    model = cgmt.load_model("model.json")
+    assert (model.r2 < 0.05, model.beats_the_mean, "no better" in outcome.out) == (True, True, False)
+    assert model.held_out_loss == pytest.approx(model.curve["loss"][model.curve["eps"] == model.eps].item())
+    assert model.coef[:2] == pytest.approx([0.1, 0.6], rel=0.3)
+
+
+def test_a_level_that_has_no_weight_is_not_the_models(frame):
+    frame.loc[0, "side"] = "north"
+    table = cgmt.read_table(frame.assign(times=[0] + [2] * 59), "y", weights="times")
+    assert (table.names, table.notes[0].endswith("for a weight of 0.")) == (FEATURES, True)

@@ -61,7 +61,7 @@ def test_scales_may_name_columns_and_count_in_the_risk():
     fit = cgmt.train(X, y, 0.2, attack="linf", attack_scales=[2, 1, 0], intercept=True)
     assert model.coef_ == pytest.approx(fit.coef)
     assert model.adversarial_risk(frame, y) == pytest.approx(2 * fit.objective)
-    with pytest.raises(cgmt.ArgumentError, match="attack_scales must name columns of X, got 'd'"):
+    with pytest.raises(cgmt.ArgumentError, match="attack_scales must name columns of X, a DataFrame, got 'd'"):
         model.set_params(attack_scales={"d": 0}).fit(frame, y)
 
 

@@ -1,5 +1,7 @@
 """A user's loss is a value and a slope."""
 
+import math
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -66,6 +68,11 @@ def test_a_classifier_with_the_exponential_loss_matches_cvxpy(attack):
         ({"value": lambda s: np.log1p(s**2), "slope": lambda s: 2 * s / (1 + s**2)}, "be convex"),
         ({"value": lambda s: -s, "slope": lambda s: -np.ones_like(s)}, "be at least 0 and rise"),
         ({"slope": lambda s: 1.0}, "give a value and a slope for each element"),
+        ({"value": math.cosh}, "give a value and a slope for each element"),
+        (
+            {"value": lambda s: np.maximum(s, 2 * s - 1.3), "slope": lambda s: 1.0 + (s > 1.3)},
+            "have a continuous slope",
+        ),
         ({"conjugate": lambda weight: weight**2 / 3}, "have a conjugate"),
         ({"largest_slope": 0.5}, "have a conjugate and a largest slope"),
     ],
@@ -83,3 +90,32 @@ def test_a_gross_outlier_does_not_choose_the_radius_of_a_robust_loss(loss):
     spoilt = np.append(1e6, y[1:])
     model = cgmt.AdversarialRegressor(loss=loss).fit(X, spoilt)
     assert np.mean((model.predict(X) - y) ** 2) < 0.06
+
+
+@pytest.mark.parametrize("loss", ["huber:1", "absolute", OwnHuber()])
+@pytest.mark.parametrize("eps", [0, 0.1])
+def test_how_far_out_an_outlier_is_changes_nothing(eps, loss):
+    X, y = gaussian_data(41, 5)
+    options = {"loss": loss, "intercept": True, "attack_scales": [0, 1, 1, 1, 1]}
+    near, far = (cgmt.train(X, np.append(size, y[1:]), eps, **options) for size in (30, 1e14))
+    assert far.coef == pytest.approx(near.coef, abs=1e-6)
+    assert far.objective == pytest.approx(near.objective + (1e14 - 30) / 41, rel=1e-14)
+
+
+def test_a_far_target_that_its_features_explain_is_no_outlier():
+    X, y = gaussian_data(40, 2, sigma=0)
+    X[0], y[0] = 1e4 * X[0], 1e4 * y[0]
+    assert X @ cgmt.train(X, y, 1e-3, loss="absolute").coef == pytest.approx(y, abs=1e-5)
+
+
+def test_the_proximal_map_of_a_steep_loss():
+    points = np.array([-50, 3, 300, 1e5])
+    with np.errstate(all="ignore"):
+        shortfall = Exponential().respond(points, 1.0).shortfall
+    assert shortfall + np.exp(shortfall) == pytest.approx(points, rel=1e-12)
+
+
+def test_a_loss_need_not_start_at_zero():
+    loss = LogCosh()
+    vars(loss).update(value=np.cosh, slope=np.sinh)
+    assert cgmt.train(gaussian_data(9, 2)[0], np.full(9, 3.0), 0.1, loss=loss, intercept=True).objective == 1

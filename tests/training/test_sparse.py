@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse
 
 import cgmt
+from oracles import gaussian_data
 
 
 def sparse_data(n, p, density, seed=0):
@@ -60,3 +61,11 @@ def test_what_cannot_be_done_is_named():
         cgmt.forecast(X, y)
     with pytest.raises(cgmt.ArgumentError, match=r"X must be finite, got nan at index \[1, 0\]"):
         cgmt.train(scipy.sparse.csr_array([[0, 1], [np.nan, 0]]), [1, 2], 0.1)
+
+
+@pytest.mark.parametrize("difference", [1e-8, 1e-11])
+def test_columns_too_alike_for_a_gram_matrix_are_refused_and_not_taken_for_one(difference):
+    X, y = gaussian_data(40, 3)
+    alike = scipy.sparse.csr_array(np.column_stack([X, X[:, 0] + difference * y]))
+    with pytest.raises(cgmt.ArgumentError, match="X has columns that agree to about seven digits"):
+        cgmt.train(alike, y, 0)

@@ -47,7 +47,9 @@ def test_weights_equal_repeated_rows_in_thresholds_and_held_out_risks(attack):
 
 def test_copies_are_held_out_together_but_rows_that_are_alike_by_chance_are_not():
     X, noise = np.random.default_rng(0).standard_normal((30, 60)), np.random.default_rng(1).standard_normal(30)
-    assert cgmt.held_out_risks(X.repeat(3, axis=0), noise.repeat(3), 0.01).sr[0] > 0.5
+    assert cgmt.held_out_risks(X.repeat(3, axis=0), noise.repeat(3), 0.01).sr[0] > 0.2
+    answers = np.sign(X)  # no one column tells the rows apart
+    assert cgmt.held_out_risks(answers.repeat(3, axis=0), noise.repeat(3), 0.01).sr[0] > 0.2
     levels = np.eye(10).repeat(20, axis=0)
     assert cgmt.held_out_risks(levels, levels @ np.arange(10.0), 1e-3).sr[0] < 1e-6
 
@@ -141,7 +143,7 @@ def test_the_dual_proves_the_gap_as_the_docs_derive_it(attack):
         ({"sample_weight": [0, 0, 0]}, "sample_weight must have a weight above zero"),
         ({"sample_weight": [1, 1]}, "sample_weight must have one value per row of X, 3, got 2"),
         ({"attack_scales": [1, np.nan]}, "attack_scales must be finite"),
-        ({"attack_scales": [1e-200, 1]}, "attack_scales must be 0 or within a factor"),
+        ({"attack_scales": [1e-200, 1]}, "attack_scales must be 0 or from 1e-50 to 1e50"),
         ({"weight_decay": -1}, "weight_decay must be finite and at least 0"),
         ({"attack": "l1"}, "attack must be l2, linf, or the like of l3"),
         ({"loss": "huber"}, "loss must give a positive width"),

@@ -5,10 +5,12 @@ import numpy as np
 from cgmt.arrays import ROUNDING, Array, Flags
 from cgmt.checks.errors import ArgumentError
 from cgmt.model.losses.base import Loss, MarginLoss
+from cgmt.model.roots import bisect
 
 # The loss is tested at these shortfalls, and at these multiples of each kink.
-_PROBES = np.geomspace(1e-3, 30, 400)
+_PROBES = np.geomspace(1e-4, 1e8, 1200)
 _TOLERANCE = 1e-9
+_LARGEST_JUMP = 1e-6
 # A value may be the small difference of terms of this size, as in √(1 + s²) − 1.
 _VALUE_ROUNDING = 100 * ROUNDING
 
@@ -17,10 +19,7 @@ def check_consistency(loss: Loss) -> None:
     sizes = np.concatenate([_PROBES, *(abs(kink) * _PROBES for kink in loss.kinks)])
     shortfall = np.unique(np.append(sizes, -sizes if isinstance(loss, MarginLoss) else []))
     with np.errstate(all="ignore"):
-        value = loss.value(shortfall)
-        slope = loss.slope(shortfall)
-        if np.shape(value) != shortfall.shape or np.shape(slope) != shortfall.shape:
-            raise ArgumentError("loss", "must give a value and a slope for each element of an array")
+        value, slope = _value_and_slope(loss, shortfall)
         is_usable = np.isfinite(value + slope)
         _require(is_usable[np.abs(shortfall) <= 1], shortfall[np.abs(shortfall) <= 1], "be finite")
         shortfall, value, slope = shortfall[is_usable], value[is_usable], slope[is_usable]
@@ -32,6 +31,7 @@ def check_consistency(loss: Loss) -> None:
         run = np.diff(shortfall)
         is_between = (slope[:-1] * run - noise[1:] <= rise) & (rise <= slope[1:] * run + noise[1:])
         _require(is_between, shortfall[1:], "be convex, with a slope that is the derivative of its value")
+        _require(_is_continuous(loss, shortfall, slope), shortfall[1:], "have a continuous slope")
         # Young's inequality, L(s) + L*(w) ≥ sw, is an equality at w = L′(s).
         is_tight = np.abs(value + loss.conjugate(slope) - shortfall * slope) <= noise
         _require(
@@ -39,6 +39,25 @@ def check_consistency(loss: Loss) -> None:
         )
     if not slope.any():
         raise ArgumentError("loss", "must rise somewhere, got a slope of 0 throughout")
+
+
+def _value_and_slope(loss: Loss, shortfall: Array) -> tuple[Array, Array]:
+    rule = "must give a value and a slope for each element of an array"
+    try:
+        value = loss.value(shortfall)
+        slope = loss.slope(shortfall)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError("loss", f"{rule}: {error}") from error
+    if np.shape(value) != shortfall.shape or np.shape(slope) != shortfall.shape:
+        raise ArgumentError("loss", rule)
+    return value, slope
+
+
+def _is_continuous(loss: Loss, shortfall: Array, slope: Array) -> Flags:
+    """Between each two shortfalls, the slope passes the middle of its rise without a jump."""
+    middle = slope[:-1] / 2 + slope[1:] / 2
+    before, after = bisect(lambda point: loss.slope(point) > middle, shortfall[:-1], shortfall[1:])
+    return loss.slope(after) - loss.slope(before) <= _LARGEST_JUMP * (slope[1:] + min(slope.max(), 1))
 
 
 def _require(holds: Flags, shortfall: Array, rule: str) -> None:

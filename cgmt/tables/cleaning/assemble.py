@@ -16,7 +16,7 @@ from cgmt.tables.cleaning.matrix import Matrix, Source
 from cgmt.tables.cleaning.missing_codes import Suspect
 from cgmt.tables.cleaning.roles import Choices, Roles, assign_roles
 from cgmt.tables.cleaning.stray_rows import data_rows, rows_left_by, rows_named_in
-from cgmt.tables.cleaning.target import read_groups, read_target, read_weights
+from cgmt.tables.cleaning.target import read_groups, read_target, read_weights, rows_with_weight
 from cgmt.tables.cleaning.times import read_times
 from cgmt.tables.findings import Findings, quoted
 from cgmt.tables.reading.grid import Grid
@@ -34,6 +34,8 @@ def assemble(grid: Grid, choices: Choices, has_header: bool, findings: Findings)
     rows = rows_left_by(choices.drop, grid, findings)
     rows = data_rows(grid, list(columns.values()), rows, rows_named_in(choices.keep, grid), findings)
     _check_required(roles, names, columns, rows)
+    if roles.weights is not None:
+        rows = rows_with_weight(columns[roles.weights], rows, grid.row_numbers, findings)
 
     features = choose_features(grid, names, columns, roles, evident, rows, findings)
     required = [columns[position] for position in roles.required]

@@ -11,7 +11,7 @@ from cgmt.tables.cleaning.kinds import Kind, check_numbers, kind_of, unit_of
 from cgmt.tables.cleaning.levels import NO_LEVEL, levels_of
 from cgmt.tables.cleaning.matrix import refuse_infinite
 from cgmt.tables.cleaning.missing_codes import Suspect, could_be_code, suspects
-from cgmt.tables.findings import Findings, quoted
+from cgmt.tables.findings import Findings, numbered, quoted
 from cgmt.tables.reading.names import keys_of
 
 
@@ -44,6 +44,16 @@ def read_target(column: Column, rows: Indices, row_numbers: Indices, has_classes
     if np.isinf(extremes).any():
         refuse_infinite(column.name, y, row_numbers[rows], findings)
     return Target(y, None, list(suspects(column.name, y, row_numbers[rows])) if could_be_code(extremes).any() else [])
+
+
+def rows_with_weight(column: Column, rows: Indices, row_numbers: Indices, findings: Findings) -> Indices:
+    """A row of weight 0 is as if it were not there, so its levels and extremes are not the model's either."""
+    is_weightless = column.values(rows) == 0
+    if is_weightless.all() or not is_weightless.any():
+        return rows
+    findings.note(f"Left out {numbered(row_numbers[rows[is_weightless]])}, for a weight of 0.")
+    kept: Indices = rows[~is_weightless]
+    return kept
 
 
 def read_weights(column: Column, rows: Indices, row_numbers: Indices, findings: Findings) -> Array:

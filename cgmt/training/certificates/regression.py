@@ -49,7 +49,7 @@ def _at_best_multiple(
 ) -> float:
     """The bound, given uᵀy, w/ω and Σe²/2Γ. Any positive multiple of u, w and e is feasible too."""
     if not alignment > 0:
-        return 0.0
+        return loss.mean(np.zeros(1))
     n = len(forces)
     if loss.is_quadratic:
         return (alignment / math.sqrt(n * loss.mean(forces, row_weights) + decay_cost)) ** 2 / (4 * n)

@@ -107,6 +107,7 @@ def basis_pursuit(design: DenseDesign, coef: Array, attack: Attack) -> Pursuit:
 
 def _sparse_least_norm_fit(design: StoredDesign, y: Array, attack: Attack) -> Array:
     equations = NormalEquations(design.matrix, design.weighted(np.ones(design.n)))
+    equations.check_resolved()
     coef = equations.solve(design.weighted(y))
     if equations.rank == np.count_nonzero(design.squares):
         return coef

@@ -1,7 +1,7 @@
 """Rows that are copies of each other. One that is held out while its copy trains would flatter every small radius.
 
-So copies become one row with a weight, and weighted rows are put in an order of their own. A table with repeated rows
-and one with whole-number weights then get the same folds, and the same fit.
+So copies become one row with a weight, and rows of unequal weight are put in an order of their own. A table with
+repeated rows and one with whole-number weights then get the same folds, and the same fit.
 """
 
 from typing import NamedTuple
@@ -10,13 +10,11 @@ import numpy as np
 
 from cgmt.arrays import Array, Indices, Matrix, dense
 
-# Fewer copies than this share of the rows leak too little to give up the methods for equal weights.
+# Fewer copies than this share of the rows leak too little to give up the methods for equal weights. And where chance
+# gives as many, as among a few levels, new rows will be alike too.
 _MATERIAL_SHARE = 0.05
-# Among few levels, rows are alike by chance, and new rows will be too. That is ruled out if there are so many distinct
-# rows, and in a sample of them some feature takes a different value on nearly every one.
-_LEAST_DISTINCT = 8
-_SAMPLE = 200
-_NEARLY_EVERY = 0.9
+# That chance is judged on the fullest columns, up to so many.
+_COLUMNS_JUDGED = 500
 
 
 class Originals(NamedTuple):
@@ -30,37 +28,48 @@ def originals(X: Matrix, y: Array, weights: Array | None) -> Originals | None:
     n = len(y)
     if weights is None and np.count_nonzero(np.diff(np.sort(y))) + 1 > (1 - _MATERIAL_SHARE) * n:
         return None
-    weights = np.ones(n) if weights is None else weights
+    weights = np.ones(n) if weights is None else weights / weights.max()
     counted = np.flatnonzero(weights)
-    _, firsts, positions = np.unique(_keys(X)[counted], return_index=True, return_inverse=True)
-    rows = counted[firsts]
-    is_material = len(rows) <= (1 - _MATERIAL_SHARE) * len(counted) or np.ptp(weights[counted]) > 0
-    if not (is_material and _are_true_copies(X, y, counted, rows, positions)):
-        if len(counted) == n:
-            return None
-        rows = counted
-        positions = np.arange(len(counted))
+    keys = _keys(X, y)
+    source = _sources(X, y, counted, keys)
+    if len(counted) == n and np.array_equal(source, counted) and np.ptp(weights) == 0:
+        return None
+
+    rows, positions = np.unique(source, return_inverse=True)
+    totals = np.asarray(np.bincount(positions, weights[counted]), dtype=np.float64)
+    order = np.argsort(keys[rows], kind="stable") if np.ptp(totals) else np.arange(len(rows))
     of_row = np.full(n, -1)
-    of_row[counted] = positions
-    totals = np.bincount(positions, weights[counted] / weights.max())
-    return Originals(rows, np.asarray(totals, dtype=np.float64), of_row)
+    of_row[counted] = np.argsort(order)[positions]
+    return Originals(rows[order], totals[order], of_row)
 
 
-def _keys(X: Matrix) -> Array:
+def _keys(X: Matrix, y: Array) -> Array:
     """A number for each row, which is the same for equal rows. A BLAS might round those differently."""
-    mixture = np.random.default_rng(0).uniform(1, 2, X.shape[1]) / X.shape[1]
+    mixture = np.random.default_rng(0).uniform(1, 2, X.shape[1]) / (2 * X.shape[1])
     keys: Array = np.einsum("ij,j->i", X, mixture) if isinstance(X, np.ndarray) else X @ mixture
-    return keys
+    return keys / 2 + y / 2
 
 
-def _are_true_copies(X: Matrix, y: Array, counted: Indices, rows: Indices, positions: Indices) -> bool:
-    is_copy = counted != rows[positions]
-    copies = counted[is_copy]
-    their_originals = rows[positions[is_copy]]
-    if len(rows) < _LEAST_DISTINCT or np.any(y[copies] != y[their_originals]):
-        return False
-    sample = X[rows[:: len(rows) // _SAMPLE + 1]]
-    size = sample.shape[0]
-    mostly_filled = np.flatnonzero((sample != 0).sum(axis=0) >= _NEARLY_EVERY * size - 1)
-    changes = np.count_nonzero(np.diff(np.sort(dense(sample[:, mostly_filled]), axis=0), axis=0), axis=0)
-    return bool(np.any(changes + 1 >= _NEARLY_EVERY * size) and not (X[copies] != X[their_originals]).sum())
+def _sources(X: Matrix, y: Array, counted: Indices, keys: Array) -> Indices:
+    """For each counted row, the first of its copies; or itself, if copies are not to be merged."""
+    _, firsts, positions = np.unique(keys[counted], return_index=True, return_inverse=True)
+    if len(firsts) > (1 - _MATERIAL_SHARE) * len(counted):
+        return counted
+    source: Indices = counted[firsts[positions]]
+    if _are_alike_by_chance(X[counted[firsts]]):
+        return counted
+    differs = (y[counted] != y[source]) | ((X[counted] != X[source]).sum(axis=1) > 0)
+    return np.where(differs, counted, source)
+
+
+def _are_alike_by_chance(distinct: Matrix) -> bool:
+    """Whether a new row would often equal one of these, if each column were drawn on its own."""
+    n = distinct.shape[0]
+    pairs = n * (n - 1) / 2
+    expected_copies = float(n)
+    for column in np.argsort(-(distinct != 0).sum(axis=0), kind="stable")[: _COLUMNS_JUDGED if pairs else 0]:
+        _, counts = np.unique(dense(distinct[:, [column]]), return_counts=True)
+        expected_copies *= max(counts @ (counts - 1) / 2, 1) / pairs
+        if expected_copies < _MATERIAL_SHARE:
+            return False
+    return True

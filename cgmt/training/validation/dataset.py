@@ -24,6 +24,8 @@ from cgmt.training.validation.scaling import Scaling
 
 # Several targets share the designs of the whole and of so many folds.
 _MOST_SHARED = 11
+# A radius below this share of another changes no digit of a fit, and dividing by it might overflow.
+_NEGLIGIBLE_RADIUS = 1e-100
 
 
 class Fold(NamedTuple):
@@ -129,8 +131,10 @@ class Dataset:
 
     def fold(self, split: Split) -> Fold:
         weights = self.scoring_weights
-        if not len(split.train) or (weights is not None and not weights[split.train].any()):
+        if not len(split.train):
             raise ArgumentError("folds", "must each train on at least one row, got none")
+        if weights is not None and not weights[split.train].any():
+            raise ArgumentError("sample_weight", "must leave each fold a row to train on, got only zeros in one")
         training = self._part(split.train)
         held_out = self._part(split.test).X
         if self.is_rescaled:
@@ -170,4 +174,5 @@ class Dataset:
         return prepare_target(features, self.y, self.attack, self.loss, decay_under(self.loss, self.weight_decay))
 
     def _at_unit_radius(self, radii: Array) -> Prepared:
-        return self.distinct._with_target(self.distinct._features(radii))
+        scales = np.where(radii < _NEGLIGIBLE_RADIUS * max(radii.max(), 1), 0, radii)
+        return self.distinct._with_target(self.distinct._features(scales))

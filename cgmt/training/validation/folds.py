@@ -76,7 +76,12 @@ class Forward(Sequence[Split]):
 
 
 def splits(
-    folds: FoldsOption, groups: ArrayLike | None, n: int, seed: int, source_of_row: Indices | None = None
+    folds: FoldsOption,
+    groups: ArrayLike | None,
+    n: int,
+    seed: int,
+    source_of_row: Indices | None = None,
+    weights: Array | None = None,
 ) -> Sequence[Split]:
     """Shuffled folds that keep each group whole, or else the rows with one source. "loo" holds out each group."""
     if isinstance(folds, Forward):
@@ -89,7 +94,7 @@ def splits(
     assert not isinstance(folds, str)
     count = whole_number("folds", DEFAULT_FOLDS if folds is None else folds, 2)
     if group_of_row is not None:
-        return _grouped(group_of_row, count, seed)
+        return _grouped(group_of_row, weights, count, seed)
     sources = n if source_of_row is None else int(source_of_row.max()) + 1
     return Folds(_generator(seed).permutation(sources) % min(count, sources)).spread(source_of_row)
 
@@ -112,9 +117,9 @@ def stratified(labels: Array, count: int, seed: int) -> Folds:
     return Folds(np.argsort(order) % count)
 
 
-def _grouped(group_of_row: Indices, count: int, seed: int) -> Folds:
-    """Each group goes whole, largest first, to the fold with the fewest rows."""
-    sizes = np.bincount(group_of_row)
+def _grouped(group_of_row: Indices, weights: Array | None, count: int, seed: int) -> Folds:
+    """Each group goes whole, largest first, to the fold with the least weight."""
+    sizes = np.bincount(group_of_row, weights)
     order = np.lexsort([_generator(seed).random(len(sizes)), -sizes])
     filled = np.zeros(min(count, len(sizes)))
     fold_of_group = np.empty(len(sizes), dtype=np.intp)

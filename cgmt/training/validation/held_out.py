@@ -165,7 +165,7 @@ def held_out(validation: RegressionValidation, folds: FoldsOption, groups: Array
                 raise ArgumentError("folds", complaint) from None
     if folds is None and n < _FEW_ROWS and n * data.X.shape[1] <= _SMALL_TABLE:
         folds = 2 * folding.DEFAULT_FOLDS
-    splits = folding.splits(folds, groups, len(data.y), seed, data.distinct_of_row)
+    splits = folding.splits(folds, groups, len(data.y), seed, data.distinct_of_row, data.weights)
     method = folding.describe(splits, groups, is_forward=isinstance(folds, folding.Forward))
     return _by(Scheme(validation.refits(splits), method), validation)
 

@@ -24,6 +24,7 @@ class Entry(NamedTuple):
 class RowErrors:
     """An entry for each held-out row. `baseline` has the errors of predicting the training rows' mean."""
 
+    rows: Indices
     errors: Array
     baseline: Array
     exposures: Exposure
@@ -32,24 +33,27 @@ class RowErrors:
 
     @property
     def sr_baseline(self) -> float:
-        return float(np.average(self.baseline**2, weights=self.weights))
+        return self.mean(self.baseline**2)
 
     @property
     def sr_se(self) -> float | None:
-        return self._standard_error(self.errors**2)
+        return self.standard_error(self.errors**2)
 
     @property
     def gain_se(self) -> float | None:
         """Of the baseline's risk less the model's. Both miss on the same rows, so it is often far below `sr_se`."""
-        return self._standard_error(self.baseline**2 - self.errors**2)
+        return self.standard_error(self.baseline**2 - self.errors**2)
 
     def ar(self, reach: Reach, eps_test: float) -> float:
         attacked = np.abs(self.errors) + reach.shift_of(eps_test, self.exposures)
-        return float(np.average(attacked**2, weights=self.weights))
+        return self.mean(attacked**2)
 
-    def _standard_error(self, losses: Array) -> float | None:
+    def mean(self, losses: Array) -> float:
+        return float(np.average(losses, weights=self.weights))
+
+    def standard_error(self, losses: Array) -> float | None:
         """Of their mean. Related rows err together, so each group counts as one observation."""
-        deviations: Array = losses - np.average(losses, weights=self.weights)
+        deviations: Array = losses - self.mean(losses)
         if self.weights is not None:
             deviations *= self.weights / self.weights.mean()
         if self.groups is not None:
@@ -79,6 +83,7 @@ class Ledger:
         rows = np.concatenate([entry.rows for entry in entries])
         exposures = np.repeat([entry.exposure for entry in entries], [len(entry.rows) for entry in entries], axis=0)
         return RowErrors(
+            rows=rows,
             errors=np.concatenate([entry.errors for entry in entries]),
             baseline=np.concatenate([_errors_of_the_mean(entry, y) for entry in entries]),
             exposures=Exposure(*exposures.T),

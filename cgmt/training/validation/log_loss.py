@@ -136,15 +136,15 @@ class ClassifierValidation(CrossValidation[ClassifierFit]):
         """Those that train on both classes."""
         labels = self.data.y
         splits: Sequence[Split]
+        if isinstance(folds, str):
+            raise ArgumentError("folds", f"must be a whole number for a classifier, got {folds!r}")
         if groups is None and not isinstance(folds, Forward):
             count = whole_number("folds", folding.DEFAULT_FOLDS if folds is None else folds, 2)
             distinct = self.data.distinct.y
             rarest = int(min(np.sum(distinct > 0), np.sum(distinct < 0)))
             splits = folding.stratified(distinct, min(count, max(rarest, 2)), seed).spread(self.data.distinct_of_row)
-        elif isinstance(folds, str):
-            raise ArgumentError("folds", f"must be a whole number, got {folds!r}")
         else:
-            splits = folding.splits(folds, groups, len(labels), seed)
+            splits = folding.splits(folds, groups, len(labels), seed, weights=self.data.weights)
         counted = labels if self.data.weights is None else labels * (self.data.weights > 0)
         return [split for split in splits if np.ptp(counted[split.train]) == 2]
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgmt.arrays import Array, Indices
 from cgmt.training.classification import classifier_at
 from cgmt.training.train import DEFAULT_TOL, fit_at, ignore
 from cgmt.training.validation.dataset import Dataset
@@ -21,25 +22,13 @@ class RadiusRange(NamedTuple):
 
 
 def radius_range(data: Dataset) -> RadiusRange:
-    """With own radii, it follows from the dual u of the fit without the other features: it is ‖Xᵀu‖/Σw, or more."""
-    if data.own_radii is None:
+    """With own radii, it follows from the fit without the other features. Under ℓ∞ it is their ‖Xᵀu‖/Σw."""
+    if data.reach.own_radii is None:
         return RadiusRange(data.prepared.zero_threshold, data.prepared.zero_threshold)
-    data = data.distinct
     p = data.X.shape[1]
     own_radii = data.reach.radii(0.0, p)
-    scales = np.where(np.isnan(data.reach.own_radii), data.reach.radii(1.0, p), 0)  # type: ignore[arg-type]
-    X = data.scaling.apply(data.X)
-    kept = np.flatnonzero(scales == 0)
-    without = replace(
-        data, X=X[:, kept], standardize=False, filled=None, attack_scales=own_radii[kept], own_radii=None, shared=None
-    )
-    problem, units = without.prepared
-    fit = (classifier_at if problem.has_labels else fit_at)(without.prepared, 1.0, DEFAULT_TOL, ignore)
-    shift = without.reach.shift(1.0, fit.coef)
-    total_weight = units.y_scale * problem.total_weight(fit.dual / units.y_scale, shift / units.y_scale)
-    if not total_weight:
-        return RadiusRange(0.0, 0.0)
-    pulls = fit.dual @ X / total_weight
+    scales = np.where(np.isnan(data.reach.own_radii), data.reach.radii(1.0, p), 0)
+    pulls, is_any_in_use = _pulls_without_the_others(data.distinct, np.flatnonzero(scales == 0), own_radii)
     zero = float(data.attack.norm(pulls[scales > 0] / scales[scales > 0]))
     if data.attack.is_sparse or not zero:
         return RadiusRange(zero, zero)
@@ -47,6 +36,27 @@ def radius_range(data: Dataset) -> RadiusRange:
     # The two sets of features share the attacker's budget, in its norm ℓr.
     exponent = data.attack.dual_exponent / (data.attack.dual_exponent - 1)
     spare = 1 - float(data.attack.norm(pulls[own_radii > 0] / own_radii[own_radii > 0])) ** exponent
-    if shift > 0 or not spare > 0:
+    if is_any_in_use or not spare > 0:
         return RadiusRange(math.inf, _ALL_BUT_ZERO * zero)
-    return RadiusRange(zero / spare ** (1 / exponent), zero / spare ** (1 / exponent))
+    zero /= spare ** (1 / exponent)
+    return RadiusRange(zero, zero)
+
+
+def _pulls_without_the_others(data: Dataset, kept: Indices, own_radii: Array) -> tuple[Array, bool]:
+    """Xᵀu/Σw of the fit on the `kept` features, and whether it uses any that can be moved."""
+    X = data.scaling.apply(data.X)
+    without = replace(
+        data,
+        X=X[:, kept],
+        standardize=False,
+        filled=None,
+        attack_scales=own_radii[kept],
+        own_radii=None,
+        merges_copies=False,
+        shared=None,
+    )
+    problem, units = without.prepared
+    fit = (classifier_at if problem.has_labels else fit_at)(without.prepared, 1.0, DEFAULT_TOL, ignore)
+    shift = without.reach.shift(1.0, fit.coef)
+    total_weight = units.y_scale * problem.total_weight(fit.dual / units.y_scale, shift / units.y_scale)
+    return fit.dual @ X / (total_weight or math.inf), shift > 0

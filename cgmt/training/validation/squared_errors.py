@@ -24,9 +24,10 @@ from cgmt.training.validation.radius_search import Losses, PathEnd
 # Radii that a search solves together. It may stop at any of them, and the smallest cost the most.
 _LOOKAHEAD = 8
 # A robust loss is chosen for its outliers, so they must not choose the radius. An error counts up to so many times the
-# distance from the median within which this share of the targets lie.
-_LARGEST_ERROR = 5
-_BULK = 0.9
+# median distance of the targets from their median.
+_LARGEST_ERROR = 10
+# Where the weights split evenly, their rounding must not choose between the two middle targets.
+_JUST_BELOW_HALF = 0.5 - 1e-9
 
 
 def fits_of(
@@ -74,17 +75,24 @@ class RegressionValidation(CrossValidation[Fit]):
         rows = len(errors) if weights is None else float(weights.sum())
         squared = weighted_sum(sizes**2, weights)
         squared_attacked = weighted_sum((sizes + shift) ** 2, weights)
-        loss = self.data.loss
-        if loss.is_quadratic:
+        if self.data.loss.is_quadratic:
             return Losses(rows, squared, squared_attacked, squared, squared_attacked)
-        sizes = np.minimum(sizes, self._largest_error)
-        plain = weighted_sum(loss.value(sizes), weights)
-        return Losses(rows, plain, weighted_sum(loss.value(sizes + shift), weights), squared, squared_attacked)
+        plain = weighted_sum(self.capped_losses(errors), weights)
+        return Losses(rows, plain, weighted_sum(self.capped_losses(errors, shift), weights), squared, squared_attacked)
+
+    def capped_losses(self, errors: Array, shift: float = 0.0) -> Array:
+        return self.data.loss.value(np.minimum(np.abs(errors), self._largest_error) + shift)
+
+    @cached_property
+    def median(self) -> float:
+        """Of the targets."""
+        data = self.data.distinct
+        return float(np.quantile(data.y, _JUST_BELOW_HALF, method="inverted_cdf", weights=data.weights))
 
     @cached_property
     def _largest_error(self) -> float:
-        y = self.data.distinct.y
-        return _LARGEST_ERROR * float(np.quantile(np.abs(y - np.median(y)), _BULK, method="lower")) or math.inf
+        distances = np.abs(self.data.distinct.y - self.median)
+        return _LARGEST_ERROR * float(np.median(distances[distances > 0])) if distances.any() else math.inf
 
     def _record(self, eps: float, split: Split, scores: Array, exposure: Exposure) -> None:
         if self.ledger is not None:

@@ -67,7 +67,9 @@ class Linearisation(NamedTuple):
         reach = float(pulled @ self.direction)
         bend = eps * eps * self.stiffness - self.flatness
         pushed = eps * float(self.signs @ dual)
-        norm_change = (float(pulled @ correlation) - reach * pushed) / (1 + reach * bend)
+        # The norm is flat along θ, so under long steps the first term is a difference that rounding may wipe out.
+        resistance = max(1 - reach * self.flatness, ROUNDING) + reach * eps * eps * self.stiffness
+        norm_change = (float(pulled @ correlation) - reach * pushed) / resistance
         of_rows = self.compliance * dual - (eps * norm_change) * self.signs
         return of_rows, self.freedom * correlation - (pushed + bend * norm_change) * pulled
 
