@@ -49,6 +49,8 @@ def weighted_sum(values: Array | Flags, weights: Array | None) -> float:
 
 def row_sums(values: Array | Flags) -> Array:
     """Along the last axis, which stays."""
+    if values.dtype == bool and values.size == values.shape[-1]:  # counting is many times quicker than adding
+        return np.full((1,) * values.ndim, float(np.count_nonzero(values)))
     sums: Array = np.add.reduce(values, axis=-1, keepdims=True)
     return sums
 

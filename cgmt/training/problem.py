@@ -11,6 +11,9 @@ from cgmt.model.attacks import Attack
 from cgmt.model.losses import SQUARED, Loss, MarginLoss
 from cgmt.training.design import DenseDesign, StoredDesign
 
+# A shortfall below this share of the mean is that of a row which is fitted exactly.
+_TIE = 1e-6
+
 
 class Baseline(NamedTuple):
     """The best fit on the columns that are not attacked, such as an intercept alone."""
@@ -124,9 +127,12 @@ class Problem:
         """The loss's typical force over its typical shortfall. An outlier has no say in it."""
         if self.loss.is_quadratic:
             return 1.0
-        size = 1.0 if self.has_labels else float(np.median(np.abs(residual)) + shift or np.abs(residual).mean())
-        force = float(np.abs(dual).mean())
-        return force / size if size and force else 1.0
+        force = float(np.abs(dual).mean()) or 1.0
+        if self.has_labels:
+            return force
+        sizes = np.abs(residual) + shift
+        untied = sizes[sizes > _TIE * sizes.mean()]
+        return force / float(np.median(untied)) if len(untied) else 1.0
 
     def mean_loss(self, shortfall: Array) -> float:
         return self.loss.mean(shortfall, self.design.row_weights)

@@ -71,11 +71,15 @@ class MarginCertificate(Certificate):
         """Each weight changes in proportion to itself, so that it stays positive."""
         labels = self._problem.y
         weights = np.maximum(labels * dual, 0)
-        if self._problem.design.free and np.isfinite(weights.sum()):
-            free = self._problem.design.free_columns
-            change = free @ NormalEquations(free, weights).solve(labels * weights)
-            weights = weights * np.maximum(1 - labels * change, 0)
-        return labels * weights
+        free = self._problem.design.free_columns
+        if not free.shape[1] or not 0 < weights.sum() < np.inf:
+            return labels * weights
+        if free.shape[1] == 1:  # as for an intercept, which is worth the short cut
+            coef = (labels * weights) @ free / ((weights @ (free * free)).item() or 1)
+        else:
+            coef = NormalEquations(free, weights).solve(labels * weights)
+        balanced: Array = labels * weights * np.fmax(1 - labels * (free @ coef), 0)
+        return balanced
 
     def _with_bound(self, coef: Array, dual: Array, value: float, bound: float) -> Solution:
         computed = relative_gap(value, bound)

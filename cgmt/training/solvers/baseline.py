@@ -64,6 +64,9 @@ def _best_intercept(problem: Problem) -> Baseline:
         values = np.array([-1.0, 1.0])
         counts = np.array([counts @ (y < 0), counts @ (y > 0)])
         limits = _LARGEST_SCORE * values
+    if problem.loss is LOGISTIC:
+        log_odds = np.log(counts[1:] / counts[:1])
+        return Baseline(log_odds, problem.design.weighted(LOGISTIC.dual(y, log_odds)))
 
     def is_too_high(score: Array) -> Flags:
         return np.atleast_1d(problem.loss.dual(values, score) @ counts <= 0)

@@ -21,7 +21,7 @@ from cgmt.training.solvers.working_sets import OnWorkingSets
 
 # A basis of the rows costs an eigendecomposition. It pays from so many radii, or so many columns for each row.
 _RADII_FOR_BASIS = 4
-_COLUMNS_PER_ROW_FOR_BASIS = 6
+_COLUMNS_PER_ROW_FOR_BASIS = 16
 # While a Gram matrix takes no more multiplications than this, the interior-point method is quick, and it is the surest.
 _SMALL_GRAM = 1e7
 # The method of multipliers then has so many Newton steps in which to finish a guess.

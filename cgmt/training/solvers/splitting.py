@@ -13,12 +13,14 @@ import numpy as np
 from cgmt.arrays import Array, Flags, Indices, take
 from cgmt.training.certificates import Candidate, Certificate, Products
 from cgmt.training.problem import Problem
-from cgmt.training.solvers.anderson import blank_history
+from cgmt.training.solvers.anderson import History, blank_history
 from cgmt.training.solvers.loop import Guess, Search
 from cgmt.training.solvers.ridge_step import Ridge
 from cgmt.training.solvers.splitting_step import (
+    Inputs,
     Iterates,
     RidgeStep,
+    Tuning,
     accelerated_inputs,
     damped_inputs,
     disagreement,
@@ -33,8 +35,8 @@ _MOST_COLUMNS_PER_ROW = 4
 _PATH_RADII = 15
 _FINE_RATIO = 1.2
 _MAX_STEPS = 250
-# The curvatures are tuned in the first steps, of which all but the very first are damped, since real data would make
-# them oscillate. Then they stay for spells of accelerated steps, each of which combines the last few.
+# The curvatures are tuned in the first steps, and then stay for spells of accelerated steps, each of which combines the
+# last few. Except under ℓ2, all but the very first steps are damped, since real data would make them oscillate.
 _TUNING_STEPS = 8
 _FULL_STEPS = 2
 _DAMPED_STRIDE = 0.75
@@ -67,7 +69,7 @@ _BATCH_STEPS = 48
 _SPARSE_HANDOVER = 1e-3
 
 # The gap is about proportional to the error, so it is first checked at an error of this many tolerances.
-_FIRST_CHECK = 3
+_FIRST_CHECK = 10
 # After a miss it is checked when the error has fallen in proportion, or at the latest by this factor.
 _LARGEST_FALL_UNCHECKED = 0.01
 # Classes that are separable leave nothing to converge to, so a classifier is also checked after every so many steps.
@@ -160,22 +162,17 @@ class Splitting:
             check_below=np.full(len(radii), _FIRST_CHECK * certificate.tol),
         )
         may_separate = problem.has_labels and not problem.has_decay
+        is_alone = len(radii) == 1
         for number in range(_MAX_STEPS):
             linear = ridge_step(problem, self._ridge, iterates, tuning)
-            in_spell = (number - _TUNING_STEPS) % _SPELL
-            if number < _TUNING_STEPS:
-                inputs = damped_inputs(iterates, linear, tuning, stride=1.0 if number < _FULL_STEPS else _DAMPED_STRIDE)
-            else:
-                inputs = accelerated_inputs(problem, iterates, linear, tuning, history, in_spell)
-            retunes = number < _TUNING_STEPS or in_spell == _SPELL - 1
+            inputs, retunes = self._inputs(iterates, linear, tuning, history, number)
             new, new_tuning = proximal_step(problem, self._ridge, iterates, inputs, tuning, retunes)
             error = disagreement(linear, iterates, new, tuning)
             iterates = new
             tuning = new_tuning
 
-            must_end = self._has_stalled(progress, error, number) | (
-                error < self._handover(number, is_alone=len(radii) == 1)
-            )
+            must_end = self._has_stalled(progress, error, number)
+            must_end |= error < self._handover(iterates, number, is_alone)
             if may_separate and number % _SEPARATION_CHECK == _SEPARATION_CHECK - 1:
                 progress.check_below[:] = np.inf
             is_going = self._settle(outcomes, certificate, iterates, linear, error, progress, must_end)
@@ -188,6 +185,16 @@ class Splitting:
                 progress = take(progress, is_going)
         return outcomes
 
+    def _inputs(
+        self, iterates: Iterates, linear: RidgeStep, tuning: Tuning, history: History, number: int
+    ) -> tuple[Inputs, bool]:
+        """Those of this step's proximal map, and whether the curvatures are tuned after it."""
+        if number < _TUNING_STEPS:
+            is_full = number < _FULL_STEPS or self._problem.attack.is_euclidean
+            return damped_inputs(iterates, linear, tuning, stride=1.0 if is_full else _DAMPED_STRIDE), True
+        in_spell = (number - _TUNING_STEPS) % _SPELL
+        return accelerated_inputs(self._problem, iterates, linear, tuning, history, in_spell), in_spell == _SPELL - 1
+
     def _has_stalled(self, progress: _Progress, error: Array, number: int) -> Flags:
         """It also records the errors."""
         ring = progress.least_errors
@@ -196,11 +203,13 @@ class Splitting:
         ring[:, number % _WINDOW] = least
         return has_stalled
 
-    def _handover(self, number: int, is_alone: bool) -> float:
+    def _handover(self, iterates: Iterates, number: int, is_alone: bool) -> float:
         """The error below which Newton's method is the better way on."""
         problem = self._problem
         if number == _MAX_STEPS - 1:
             return np.inf
+        if is_alone and problem.is_plain and problem.attack.is_euclidean and not iterates.residual.any():
+            return np.inf  # to least squares
         if problem.is_plain and problem.attack.is_sparse and number >= (_LONE_STEPS if is_alone else _BATCH_STEPS):
             return _SPARSE_HANDOVER
         return _SMALL_HANDOVER if _is_small(problem) else 0.0

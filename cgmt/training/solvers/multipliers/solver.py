@@ -27,7 +27,7 @@ _MAX_WORKING_SETS = 30
 _FIRST_LOOK = 1e-3
 _MANY_IN_USE = 200
 # A stepping stone needs no more than this gap.
-_ROUGH_GAP = 1e-2
+_ROUGH_GAP = 0.1
 # It gives up after so many rounds that bring no better gap.
 _PATIENCE = 25
 # Up to so many entries, a fit goes on past its tolerance, for so many rounds, so that its coefficients are exact too.
@@ -62,31 +62,34 @@ class Multipliers:
         needs_guess = self._most_steps < math.inf and search.guess is None
         if not search.neighbours and (needs_guess or search.eps < self._least_cold_radius):
             return
-        found = self._solve(search.eps, self._start(search), search.certificate.tol)
-        if found is not None:
-            _, coef, dual, correlation = found.waypoint
-            self._known = [*self._known[-1:], found.waypoint]
-            search.guess = Guess(coef, dual, np.sign(found.residual))
-            yield Candidate(search.eps, coef, dual, Products(found.scores, correlation))
+        for start in self._starts(search):
+            found = self._solve(search.eps, start, search.certificate.tol)
+            if found is not None:
+                _, coef, dual, correlation = found.waypoint
+                self._known = [*self._known[-1:], found.waypoint]
+                search.guess = Guess(coef, dual, np.sign(found.residual))
+                yield Candidate(search.eps, coef, dual, Products(found.scores, correlation))
 
     @cached_property
     def _newton(self) -> NewtonSteps:
         return NewtonSteps(self._problem.design)
 
-    def _start(self, search: Search) -> Start:
+    def _starts(self, search: Search) -> Iterator[Start]:
         problem = self._problem
         guess = search.guess
         if guess is not None and np.isfinite(guess.coef.sum() + guess.dual.sum()):
             # On other losses, splitting stalls further from the solution.
             boldness = CLOSE if problem.loss.is_quadratic else WARM
-            return Start(guess.coef, guess.dual, problem.design.correlate(guess.dual), boldness)
+            yield Start(guess.coef, guess.dual, problem.design.correlate(guess.dual), boldness)
+            if self._most_steps < math.inf or problem.attack.is_euclidean or problem.attack.is_sparse:
+                return  # the interior-point method is the better second try
         solved = [(problem.zero_threshold, *problem.constant_fit)]
         solved += [(each.eps, each.solution.coef, each.solution.dual) for each in search.neighbours]
         known = [self._waypoint(*each) for each in solved[-2:]]
         for eps in stepping_stones(problem, known[-1].eps, search.eps):
             if stone := self._solve(eps, extrapolated(problem, known, eps), _ROUGH_GAP):
                 known.append(stone.waypoint)
-        return extrapolated(problem, known, search.eps)
+        yield extrapolated(problem, known, search.eps)
 
     def _waypoint(self, eps: float, coef: Array, dual: Array) -> Waypoint:
         """One that it found itself needs no product."""

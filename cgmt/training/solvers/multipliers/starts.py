@@ -11,13 +11,13 @@ from cgmt.training.problem import Problem
 
 # The better the start, the bolder the first round: from one solution, from two, and from another solver's guess.
 COLD = 3.0
-WARM = 20.0
+WARM = 7.0
 CLOSE = 100.0
 # A line is followed for at most this multiple of the distance between its two points.
 _FARTHEST = 1.5
 # Stepping stones are at most this factor apart, and at most so many.
-_STONE_RATIO = 1.5
-_MOST_STONES = 15
+_STONE_RATIO = 1.3
+_MOST_STONES = 24
 
 
 class Waypoint(NamedTuple):

@@ -18,8 +18,9 @@ from cgmt.training.solvers.proximal.coefficient_side import CoefficientSide, coe
 from cgmt.training.solvers.proximal.joint import Coupling, couple
 from cgmt.training.solvers.proximal.row_side import RowSide, row_side
 
-# Long steps magnify an error in the shift, so it is found to the last digit.
-_SHIFT_TOLERANCE = 1e-11
+# Long steps magnify an error in the shift, so its relative tolerance falls with δ/μ, down to the last digits.
+_SHIFT_TOLERANCE = 0.1
+_LEAST_SHIFT_TOLERANCE = 1e-11
 # A line search ends where the slope is within this share of that at its start.
 _FLAT_ENOUGH = 0.3
 _MAX_TRIALS = 12
@@ -93,6 +94,7 @@ class Subproblem:
         self.eps = eps
         self.centre = centre
         self.steps = steps
+        self._shift_tolerance = max(_SHIFT_TOLERANCE * steps.slack / steps.rows, _LEAST_SHIFT_TOLERANCE)
         self._others_kept = 1 / (1 + steps.others * problem.decays[problem.p :])
 
     def at(self, dual: Array, correlation: Array, shift_guess: float) -> Trial:
@@ -102,7 +104,7 @@ class Subproblem:
         eps = np.array([self.eps])
         rows = row_side(problem, centre.residual + self.steps.rows * problem.design.per_weight(dual), self.steps.rows)
         coefficients = coefficient_side(problem, centre.coef[:p] + self.steps.coef * correlation[:p], self.steps.coef)
-        coupling = couple(rows, coefficients, eps, np.array([shift_guess]), _SHIFT_TOLERANCE)
+        coupling = couple(rows, coefficients, eps, np.array([shift_guess]), self._shift_tolerance)
         others = (centre.coef[p:] + self.steps.others * correlation[p:]) * self._others_kept
         coef = problem.design.padded(coefficients.coef(eps, *coupling), others)
         point = Point(dual, correlation, rows.residual(coupling.shift), coef, coupling.shift.item())

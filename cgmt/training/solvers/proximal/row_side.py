@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.arrays import Array, Flags, Numbers
+from cgmt.arrays import Array, Flags, Numbers, row_sums
 from cgmt.model.losses import SQUARED
 from cgmt.model.losses.base import Response
 from cgmt.training.problem import Problem
@@ -41,8 +41,7 @@ class RowSide(ABC):
 
     def _sums(self, values: Array | Flags) -> Array:
         weights = self._problem.design.row_weights
-        sums: Array = np.add.reduce(values, axis=-1) if weights is None else values @ weights
-        return sums[..., None]
+        return row_sums(values) if weights is None else (values @ weights)[..., None]
 
 
 def row_side(problem: Problem, point: Array, step: Numbers) -> RowSide:
@@ -62,7 +61,7 @@ class _Squares(RowSide):
         n = self._problem.n
         excess = self._sizes - self._step * shift
         np.maximum(excess, 0, out=excess)
-        return self._sums(excess) * self._kept + n * shift, n - self._sums(np.sign(excess)) * (self._step * self._kept)
+        return self._sums(excess) * self._kept + n * shift, n - self._sums(excess > 0) * (self._step * self._kept)
 
     def residual(self, shift: Array) -> Array:
         return SQUARED.prox(self._point, self._step, shift)
