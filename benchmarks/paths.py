@@ -119,7 +119,8 @@ def tuned_wheat(rng, options):
 def _cvxpy_model(X, y, eps, attack, loss):
     import cvxpy as cp
 
-    coef, offset, norm, scores = cp.Variable(X.shape[1]), cp.Variable(), cp.Variable(), cp.Variable(len(y))
+    coef, scores = cp.Variable(X.shape[1]), cp.Variable(len(y))
+    offset, norm = cp.Variable(), cp.Variable(nonneg=True)
     constraints = [scores == X @ coef + offset, cp.norm(coef, 2 if attack == "l2" else 1) <= norm]
     margins, sizes = cp.multiply(y, scores) - eps * norm, cp.abs(y - scores) + eps * norm
     if loss == "max-margin":

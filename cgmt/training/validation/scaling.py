@@ -50,9 +50,9 @@ class Scaling:
         return scaled
 
 
-def observed_means(X: Array, weights: Array | None = None) -> Array:
+def observed_means(X: Array) -> Array:
     """Each column's mean over the cells that are not NaN, or 0 if there is none."""
-    return _moments(X, weights).means
+    return _moments(X, weights=None).means
 
 
 class _Moments(NamedTuple):

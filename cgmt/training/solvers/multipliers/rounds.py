@@ -21,6 +21,8 @@ _MAX_ROUNDS = 150
 _GROWTH = 7
 _EASY_STEPS = 2
 _ROUNDS_PER_BOLDNESS = 3
+# After a round of one step the signs have settled, and it grows by this factor.
+_LEAP = 30
 _LARGEST_BOLDNESS = 1e11
 # A round that takes more Newton steps than these is tried again at this share of its boldness, down to the least.
 _MAX_STEPS = 25
@@ -85,7 +87,7 @@ def rounds(
         pulls = subproblem.pulls(centre)
         stayed += 1
         if found.steps <= _EASY_STEPS or stayed == _ROUNDS_PER_BOLDNESS:
-            boldness = min(boldness * _GROWTH, _LARGEST_BOLDNESS)
+            boldness = min(boldness * (_LEAP if found.steps == 1 else _GROWTH), _LARGEST_BOLDNESS)
             unit = _natural_steps(problem, centre)
             stayed = 0
 

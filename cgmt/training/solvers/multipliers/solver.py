@@ -19,7 +19,7 @@ from cgmt.training.solvers.multipliers.subproblem import Point
 from cgmt.training.solvers.working_sets import most_promising
 
 # A working set has this many times the columns in use, and these. One that proves too small grows by this factor.
-_SPARE_SHARE = 1.4
+_SPARE_SHARE = 1.3
 _SPARE_COLUMNS = 100
 _SET_GROWTH = 1.1
 _MAX_WORKING_SETS = 30

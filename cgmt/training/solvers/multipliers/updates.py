@@ -13,7 +13,7 @@ _MOST_UPDATED = 0.4
 # A factor serves until so many rows and columns have changed, as a share of its size.
 _MOST_CHANGED = 0.25
 # Subtracting weights this many times those that stay would leave too few digits.
-_LARGEST_FALL = 1e4
+_LARGEST_FALL = 1e3
 
 
 class UpdatedGram:
@@ -23,6 +23,7 @@ class UpdatedGram:
         self._A = A
         self._weights = weights
         self._gram = known
+        self._peak = float(weights.max())  # the largest weight that has left its rounding error in the matrix
 
     def at(self, weights: Array) -> Array:
         """The caller must not change it."""
@@ -33,7 +34,9 @@ class UpdatedGram:
         change = weights - factor * old
         changed = np.flatnonzero(np.abs(change) > _SAME * weights)
         used = np.flatnonzero(weights)
-        if len(changed) > _MOST_UPDATED * len(used) or factor * old.max() > _LARGEST_FALL * weights.max():
+        self._peak = max(factor * self._peak, weights.max())
+        if len(changed) > _MOST_UPDATED * len(used) or self._peak > _LARGEST_FALL * weights.max():
+            self._peak = weights.max()
             self._gram = gram(self._A, weights) if len(used) == len(weights) else gram(self._A[used], weights[used])
         elif len(changed) or factor != 1:
             rows = dense(self._A[changed])
