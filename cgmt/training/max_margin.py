@@ -13,9 +13,10 @@ from cgmt.training.preparation import Prepared
 from cgmt.training.problem import Problem
 from cgmt.training.solvers.baseline import solve_without_attack
 from cgmt.training.solvers.interior_point.solver import InteriorPoint
-from cgmt.training.solvers.loop import Search, best_solution
+from cgmt.training.solvers.loop import Search, Solver, best_solution
 from cgmt.training.solvers.multipliers.solver import Multipliers
 from cgmt.training.solvers.schedule import solve_radii
+from cgmt.training.solvers.splitting import Splitting
 from cgmt.training.solvers.unattacked import unattacked_fit
 
 # A logistic fit with this gap that does not separate the classes shows that none does, or only by a hair.
@@ -50,4 +51,6 @@ def _logistic_fit(problem: Problem, eps: float) -> Array:
     if not eps:
         return solve_without_attack(logistic, _SEPARATION_GAP).coef
     search = Search(certificate_of(logistic, _SEPARATION_GAP), eps)
-    return best_solution(search, [InteriorPoint(logistic), Multipliers(logistic)]).coef
+    # Splitting needs free columns that are orthogonal to the rest, which damped ones are not.
+    quick: list[Solver] = [] if problem.design.damped else [Splitting(logistic, np.array([eps]))]
+    return best_solution(search, [*quick, InteriorPoint(logistic), Multipliers(logistic)]).coef
