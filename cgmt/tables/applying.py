@@ -14,7 +14,6 @@ from cgmt.arrays import Array, Flags
 from cgmt.checks.arguments import one_of, real_array, scalar
 from cgmt.checks.errors import ArgumentError
 from cgmt.model.attacks import any_attack_named
-from cgmt.model.losses import LOGISTIC
 from cgmt.model.reach import Reach
 from cgmt.output.columns import Column, Columns
 from cgmt.output.results import DETAIL, IF_SET, Result
@@ -118,7 +117,7 @@ def apply_model(
         low, high = shown(scores - shift), shown(scores + shift)
         return TablePredictions(shown(scores), low, high, None, None, None, radius, new.identifiers, new.notes)
     classes = shown(_classes(model)[(scores > 0).astype(np.intp)])
-    if model.loss != LOGISTIC.name:
+    if model.loss != "logistic":  # by name, since the losses would load SciPy
         return TablePredictions(classes, None, None, None, None, None, radius, new.identifiers, new.notes)
     chances = (shown(_logistic(np.abs(scores) + change)) for change in (0, -shift, shift))
     probability, low, high = chances

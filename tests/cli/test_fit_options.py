@@ -1,5 +1,8 @@
 """`cgmt fit` with fixed columns, own radii, weights and other losses."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -127,3 +130,9 @@ def test_a_level_that_has_no_weight_is_not_the_models(frame):
     frame.loc[0, "side"] = "north"
     table = cgmt.read_table(frame.assign(times=[0] + [2] * 59), "y", weights="times")
     assert (table.names, table.notes[0].endswith("for a weight of 0.")) == (FEATURES, True)
+
+
+def test_scoring_does_not_wait_for_scipy(cli, frame):
+    cli("fit data.csv --target y --eps 0.1 --radius age=2 --attack l3 --save model.json")
+    script = "import sys, cgmt; cgmt.load_model('model.json').apply('data.csv'); assert 'scipy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -17,7 +17,6 @@ from cgmt.training.solvers.anderson import History, blank_history
 from cgmt.training.solvers.loop import Guess, Search
 from cgmt.training.solvers.ridge_step import Ridge
 from cgmt.training.solvers.splitting_step import (
-    Inputs,
     Iterates,
     RidgeStep,
     Tuning,
@@ -165,8 +164,7 @@ class Splitting:
         is_alone = len(radii) == 1
         for number in range(_MAX_STEPS):
             linear = ridge_step(problem, self._ridge, iterates, tuning)
-            inputs, retunes = self._inputs(iterates, linear, tuning, history, number)
-            new, new_tuning = proximal_step(problem, self._ridge, iterates, inputs, tuning, retunes)
+            new, new_tuning = self._proximal_step(iterates, linear, tuning, history, number)
             error = disagreement(linear, iterates, new, tuning)
             iterates = new
             tuning = new_tuning
@@ -185,15 +183,19 @@ class Splitting:
                 progress = take(progress, is_going)
         return outcomes
 
-    def _inputs(
+    def _proximal_step(
         self, iterates: Iterates, linear: RidgeStep, tuning: Tuning, history: History, number: int
-    ) -> tuple[Inputs, bool]:
-        """Those of this step's proximal map, and whether the curvatures are tuned after it."""
+    ) -> tuple[Iterates, Tuning]:
+        """The curvatures are tuned after each damped step, and after each spell of accelerated ones."""
         if number < _TUNING_STEPS:
             is_full = number < _FULL_STEPS or self._problem.attack.is_euclidean
-            return damped_inputs(iterates, linear, tuning, stride=1.0 if is_full else _DAMPED_STRIDE), True
-        in_spell = (number - _TUNING_STEPS) % _SPELL
-        return accelerated_inputs(self._problem, iterates, linear, tuning, history, in_spell), in_spell == _SPELL - 1
+            inputs = damped_inputs(iterates, linear, tuning, stride=1.0 if is_full else _DAMPED_STRIDE)
+            retunes = True
+        else:
+            in_spell = (number - _TUNING_STEPS) % _SPELL
+            inputs = accelerated_inputs(self._problem, iterates, linear, tuning, history, in_spell)
+            retunes = in_spell == _SPELL - 1
+        return proximal_step(self._problem, self._ridge, iterates, inputs, tuning, retunes)
 
     def _has_stalled(self, progress: _Progress, error: Array, number: int) -> Flags:
         """It also records the errors."""
