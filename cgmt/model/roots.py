@@ -13,6 +13,7 @@ _SIGN_BIT = np.int64(-(2**63))
 _MAX_NEWTON_STEPS = 200
 # Newton's method converges quadratically, so after a relative step this small the rest is rounding error.
 _LAST_STEP = 1e-10
+# Each step must be within this share of the last.
 _LEAST_SHRINKAGE = 0.8
 
 

@@ -10,6 +10,7 @@ from cgmt.checks.errors import ArgumentError
 from cgmt.tables.reading.names import Names, listed, name_of, nearest_names
 from cgmt.tables.schema import Schema
 
+# A column is divided by its radius, which must not make it overflow.
 _LARGEST_RADIUS = 1e50
 
 

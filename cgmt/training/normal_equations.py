@@ -8,6 +8,7 @@ from cgmt.training.linalg import LARGEST_SPARSE_FACTOR, Cholesky, gram
 
 # Each round wins back the digits that the last one lost.
 _ROUNDS = 3
+# Without a factor, an iteration takes their place, for at most so many steps.
 _STEPS_PER_COLUMN = 10
 # Of a combination of unit columns, least squares on them should leave no more than this for each.
 _UNRESOLVED = 1e-13

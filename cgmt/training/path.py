@@ -130,10 +130,10 @@ def train_path(
 
     if eps is None:
         first = prepared(float(decays.min()))
-        interpolation = interpolation_threshold(first)
-        if interpolation is None:
-            interpolation = _LAST_SHARE_IF_UNKNOWN * first.zero_threshold * first.problem.design.is_wide
-        radii = default_radii(first.zero_threshold, interpolation, count)
+        end = interpolation_threshold(first)
+        if end is None and first.problem.design.is_wide:
+            end = _LAST_SHARE_IF_UNKNOWN * first.zero_threshold
+        radii = default_radii(first.zero_threshold, end or 0.0, count)
     else:
         radii = checked_list("eps", eps)
     radii, decays = broadcast_arrays(eps=radii, weight_decay=decays)

@@ -11,6 +11,7 @@ from cgmt.arrays import Array, Indices, Matrix
 from cgmt.training.design import StoredDesign
 from cgmt.training.normal_equations import NormalEquations
 
+# So many dense columns take no more memory than a solver's own vectors do.
 _FEW_COLUMNS = 4
 
 

@@ -22,6 +22,7 @@ from cgmt.training.threads import one_pool
 
 # A column that adds less than this share of the largest to the fit has a coefficient of zero.
 _NEGLIGIBLE = 1e-9
+# A loss with no slope at this shortfall is flat near zero, and asks for no row to be fitted exactly.
 _TINY_SHORTFALL = 1e-12
 
 

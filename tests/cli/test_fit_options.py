@@ -136,3 +136,10 @@ def test_scoring_does_not_wait_for_scipy(cli, frame):
     cli("fit data.csv --target y --eps 0.1 --radius age=2 --attack l3 --save model.json")
     script = "import sys, cgmt; cgmt.load_model('model.json').apply('data.csv'); assert 'scipy' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_folds_of_weighted_rows_do_not_depend_on_the_order_of_the_columns(frame):
+    weighted = frame.assign(times=1 + np.arange(60) % 3)
+    tables = (cgmt.read_table(each, "y", weights="times") for each in (weighted, weighted.iloc[:, ::-1]))
+    first, second = (cgmt.fit_table(table, 0.1, folds=2).sr for table in tables)
+    assert first == pytest.approx(second)

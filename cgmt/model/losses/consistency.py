@@ -9,6 +9,7 @@ from cgmt.model.roots import bisect
 
 # The loss is tested at these shortfalls, and at these multiples of each kink.
 _PROBES = np.geomspace(1e-4, 1e8, 1200)
+# The relative error that is allowed in an identity, and in the slope from one float to the next.
 _TOLERANCE = 1e-9
 _LARGEST_JUMP = 1e-6
 # A value may be the small difference of terms of this size, as in √(1 + s²) − 1.

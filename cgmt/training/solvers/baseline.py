@@ -16,6 +16,7 @@ from cgmt.training.solvers.multipliers.solver import Multipliers
 
 # No classifier's best constant score is larger.
 _LARGEST_SCORE = 1e100
+# The one fit serves every later tolerance, so it must reach this gap.
 _BASELINE_GAP = 1e-9
 # Such fits are the start of other work, so they aim at this share of their tolerance.
 _AIMED_SHARE = 1e-3

@@ -26,6 +26,7 @@ _COLUMNS_PER_ROW_FOR_BASIS = 16
 _SMALL_GRAM = 1e7
 # The method of multipliers then has so many Newton steps in which to finish a guess.
 _FINISHING_STEPS = 25
+# A classifier with no more columns than these, or rows, is quickest by that method too.
 _FEW_COLUMNS = 64
 _FEW_ROWS = 400
 
@@ -71,9 +72,14 @@ def _newton_methods(problem: Problem) -> list[Solver]:
         return [finish, Continuation(problem, sure), *sure]
     # From scratch, a radius far below the zero threshold is quicker by the interior-point method.
     is_wide_linf = problem.is_dense and problem.attack.is_sparse and not problem.design.is_tall
-    least_share = NEARLY_LINEAR if is_wide_linf else SMALL_RADIUS * problem.is_plain
+    least_share = 0.0
+    if is_wide_linf:
+        least_share = NEARLY_LINEAR
+    elif problem.is_plain:
+        least_share = SMALL_RADIUS
     near = Multipliers(problem, least_cold_radius=least_share * problem.zero_threshold)
     sure = [*interior, Multipliers(problem)] if least_share else interior
+    # The active set finishes the guess of splitting, and then any that the multipliers leave.
     return [active_set, near, active_set, Continuation(problem, sure), *sure]
 
 

@@ -75,19 +75,22 @@ def first_iterates(problem: Problem, ridge: Ridge, radii: Array) -> tuple[Iterat
     eps = radii[:, None]
     coef, dual = problem.constant_fit
     residual = problem.residual(coef) if coef.any() else problem.origin
-    force = problem.design.per_weight(dual)
     zeros = np.zeros((len(radii), problem.p))
     shape = len(radii), problem.n
     iterates = Iterates(
-        eps, np.broadcast_to(residual, shape), zeros, np.zeros_like(eps), np.broadcast_to(force, shape), zeros
+        eps=eps,
+        residual=np.broadcast_to(residual, shape),
+        coef=zeros,
+        shift=np.zeros_like(eps),
+        force=np.broadcast_to(problem.design.per_weight(dual), shape),
+        slope=zeros,
     )
 
     stiffness = np.full(eps.shape, problem.natural_stiffness(residual, dual, shift=0.0))
     share = eps / problem.zero_threshold
-    penalty = (
-        ridge.mean_eigenvalue * share / (_BEYOND_ONE - share) + np.mean(problem.decay / ridge.column_scales) / stiffness
-    )
-    return iterates, _tuning(problem, ridge, stiffness, penalty)
+    of_attack = ridge.mean_eigenvalue * share / (_BEYOND_ONE - share)
+    of_decay = np.mean(problem.decay / ridge.column_scales) / stiffness
+    return iterates, _tuning(problem, ridge, stiffness, of_attack + of_decay)
 
 
 def ridge_step(problem: Problem, ridge: Ridge, old: Iterates, tuning: Tuning) -> RidgeStep:
@@ -97,8 +100,10 @@ def ridge_step(problem: Problem, ridge: Ridge, old: Iterates, tuning: Tuning) ->
     target = problem.origin - old.residual
     target += residual_pull
     free_coef = design.free_fit(design.weighted(target))
-    if design.free:
-        target -= free_coef * design.free_columns.T if design.free == 1 else free_coef @ design.free_columns.T
+    if design.free == 1:  # a matrix product is slow at this
+        target -= free_coef * design.free_columns.T
+    elif design.free:
+        target -= free_coef @ design.free_columns.T
     coef, remainder = ridge.solve(target, old.coef - old.slope / tuning.coef_curvature, tuning.ridge_penalty)
     return RidgeStep(free_coef, tuning.stiffness * remainder, remainder - residual_pull, coef - old.coef)
 
@@ -136,25 +141,29 @@ def proximal_step(
     shift, penalty = couple(rows, coefficients, old.eps, old.shift, _SHIFT_TOLERANCE)
     residual = rows.residual(shift)
     coef = coefficients.coef(old.eps, shift, penalty)
-    new = Iterates(
-        old.eps, residual, coef, shift, force=(inputs.rows - residual) / mu, slope=(inputs.coef - coef) / eta
-    )
+    force = (inputs.rows - residual) / mu
+    slope = (inputs.coef - coef) / eta
+    new = Iterates(old.eps, residual, coef, shift, force, slope)
     if not retunes:
         return new, tuning
+    row_kept = rows.mean_kept(shift, residual)
+    coef_kept = coefficients.mean_kept(coef, penalty, eta)
+    return new, _retuned(problem, ridge, tuning, row_kept, coef_kept)
 
-    # A proximal map with step μ and average derivative d shows a curvature of (1 − d)/(μd).
-    margin = _COUNT_MARGIN / problem.n
-    row_kept = clipped(
-        rows.mean_kept(shift, residual),
-        margin / (1 + mu * tuning.stiffness),
-        1 - margin * (not problem.loss.is_quadratic),
-    )
-    stiffness = (1 - row_kept) / (mu * row_kept)
-    margin = _COUNT_MARGIN / problem.p
-    limits = (margin, 1 - margin) if problem.attack.is_sparse else (_LEAST_KEPT / problem.p, _MOST_KEPT)
-    coef_kept = clipped(coefficients.mean_kept(coef, penalty, eta), *limits)
-    common_eta = (eta * ridge.column_scales)[:, :1]  # the same in every column
-    return new, _tuning(problem, ridge, stiffness, (1 - coef_kept) / coef_kept / common_eta / stiffness)
+
+def _retuned(problem: Problem, ridge: Ridge, old: Tuning, row_kept: Array, coef_kept: Array) -> Tuning:
+    """A proximal map with step μ and average derivative d shows a curvature of (1 − d)/(μd)."""
+    of_rows = _COUNT_MARGIN / problem.n
+    most_kept = 1.0 if problem.loss.is_quadratic else 1 - of_rows  # the squared loss always has some curvature
+    row_kept = clipped(row_kept, of_rows / (1 + old.row_step * old.stiffness), most_kept)
+    stiffness = (1 - row_kept) / (old.row_step * row_kept)
+
+    of_columns = _COUNT_MARGIN / problem.p
+    limits = (of_columns, 1 - of_columns) if problem.attack.is_sparse else (_LEAST_KEPT / problem.p, _MOST_KEPT)
+    coef_kept = clipped(coef_kept, *limits)
+    common_step = (old.coef_step * ridge.column_scales)[:, :1]  # the same in every column
+    curvature = (1 - coef_kept) / (common_step * coef_kept)
+    return _tuning(problem, ridge, stiffness, curvature / stiffness)
 
 
 def disagreement(linear: RidgeStep, old: Iterates, new: Iterates, tuning: Tuning) -> Array:
@@ -162,9 +171,8 @@ def disagreement(linear: RidgeStep, old: Iterates, new: Iterates, tuning: Tuning
     n = new.residual.shape[1]
     attacked_size = length(new.residual) + math.sqrt(n) * new.shift[:, 0]
     slope_change = tuning.coef_curvature * linear.coef_change
-    error: Array = length(linear.residual_change) / attacked_size + length(slope_change) / length(
-        old.slope + slope_change
-    )
+    of_rows = length(linear.residual_change) / attacked_size
+    error: Array = of_rows + length(slope_change) / length(old.slope + slope_change)
     return error
 
 
@@ -175,7 +183,11 @@ def _tuning(problem: Problem, ridge: Ridge, stiffness: Array, wanted_penalty: Ar
     freedom = clipped(freedom, _FREEDOM_MARGIN, min(n, p) - _FREEDOM_MARGIN)
     curvature = penalty * stiffness * ridge.column_scales
     return Tuning(
-        stiffness, penalty, freedom / ((n - freedom) * stiffness), (p - freedom) / (freedom * curvature), curvature
+        stiffness=stiffness,
+        ridge_penalty=penalty,
+        row_step=freedom / ((n - freedom) * stiffness),
+        coef_step=(p - freedom) / (freedom * curvature),
+        coef_curvature=curvature,
     )
 
 

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgmt.arrays import Array, Indices, Matrix, dense
+from cgmt.arrays import Array, Indices, Matrix, dense, power_of_two_near
 
 # Fewer copies than this share of the rows leak too little to give up the methods for equal weights. And where chance
 # gives as many, as among a few levels, new rows will be alike too.
 _MATERIAL_SHARE = 0.05
 # That chance is judged on the fullest columns, up to so many.
 _COLUMNS_JUDGED = 500
+_SUM_DIGITS = 10
 
 
 class Originals(NamedTuple):
@@ -37,7 +38,10 @@ def originals(X: Matrix, y: Array, weights: Array | None) -> Originals | None:
 
     rows, positions = np.unique(source, return_inverse=True)
     totals = np.asarray(np.bincount(positions, weights[counted]), dtype=np.float64)
-    order = np.argsort(keys[rows], kind="stable") if np.ptp(totals) else np.arange(len(rows))
+    order = np.arange(len(rows))
+    if np.ptp(totals):  # by the rows' sums, on which the order of the columns has no bearing but in the last digits
+        sums = X.sum(axis=1)[rows]
+        order = np.lexsort([keys[rows], y[rows], (sums / power_of_two_near(np.abs(sums).max())).round(_SUM_DIGITS)])
     of_row = np.full(n, -1)
     of_row[counted] = np.argsort(order)[positions]
     return Originals(rows[order], totals[order], of_row)

@@ -24,8 +24,10 @@ _LEAST_SHIFT_TOLERANCE = 1e-11
 # A line search ends where the slope is within this share of that at its start.
 _FLAT_ENOUGH = 0.3
 _MAX_TRIALS = 12
-_ROUNDINGS = 8
+# Each trial takes at least this share off its bracket.
 _LEAST_SHARE = 0.25
+# How many roundings of its terms the gradient may be off by.
+_ROUNDINGS = 8
 
 
 class Steps(NamedTuple):
@@ -53,7 +55,7 @@ class Trial(NamedTuple):
 
 
 class Linearisation(NamedTuple):
-    """The Jacobian of g, as `newton_system.py` names its parts. Every vector of the columns covers them all."""
+    """The Jacobian of g, as `newton_step.py` names its parts. Every vector of the columns covers them all."""
 
     compliance: Array
     signs: Array
@@ -171,9 +173,8 @@ class Subproblem:
             dual = start.dual + stride * direction.dual
             shift = max(start.shift + stride * direction.shift, 0)
             trial = self.at(dual, start.correlation + stride * direction.correlation, shift)
-            here = float(
-                self.gradient_but_scores(trial.point) @ direction.dual + trial.point.coef @ direction.correlation
-            )
+            of_scores = trial.point.coef @ direction.correlation
+            here = float(self.gradient_but_scores(trial.point) @ direction.dual + of_scores)
             if not here > _FLAT_ENOUGH * -slope and (high is None or here >= _FLAT_ENOUGH * slope):
                 break
             if high is None or here > 0:
