@@ -73,11 +73,15 @@ class Problem:
         return bool(np.any(self.decay) or np.any(self.damping))
 
     @cached_property
-    def is_plain(self) -> bool:
-        """The squared loss of a dense design under ℓ2 or ℓ∞, with no weights or decay. It has methods of its own."""
+    def has_exact_finish(self) -> bool:
+        """The active set is written for the squared loss of a dense design under ℓ2 or ℓ∞, with no decay."""
         has_plain_norm = self.attack.is_euclidean or self.attack.is_sparse
-        has_plain_rows = self.loss.is_quadratic and self.design.row_weights is None
-        return self.is_dense and has_plain_norm and has_plain_rows and not self.has_decay
+        return self.is_dense and has_plain_norm and self.loss.is_quadratic and not self.has_decay
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Such a problem with rows of equal weight also has closed forms."""
+        return self.has_exact_finish and self.design.row_weights is None
 
     @cached_property
     def decays(self) -> Array:

@@ -153,3 +153,12 @@ def test_the_dual_proves_the_gap_as_the_docs_derive_it(attack):
 def test_bad_options_are_named(options, message):
     with pytest.raises(cgmt.ArgumentError, match=message):
         cgmt.train(*gaussian_data(3, 2), 0.1, **options)
+
+
+@pytest.mark.parametrize("attack", ["l2", "linf"])
+@pytest.mark.parametrize("shape", [(61, 8), (40, 60)])
+def test_weighted_rows_are_finished_exactly(shape, attack):
+    X, y, weights, *_ = weighted_data(*shape)
+    options = {"attack": attack, "intercept": True, "sample_weight": weights}
+    fit = cgmt.train(X, y, 0.6 * cgmt.thresholds(X, y, **options).zero, **options)
+    assert (fit.solver, fit.gap < 1e-11) == ("active set", True)

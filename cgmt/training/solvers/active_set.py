@@ -33,7 +33,7 @@ class ActiveSet:
     problem: Problem
 
     def suits(self, eps: float) -> bool:
-        return self.problem.is_plain
+        return self.problem.has_exact_finish
 
     def candidates(self, search: Search) -> Iterator[Candidate]:
         guess = search.guess
@@ -83,11 +83,12 @@ def _corrected(problem: Problem, signs: Signs, candidate: Candidate, products: P
     residual = problem.y - products.scores
     # As the equations had it, with the signs that they were given.
     shift = eps * float(signs.columns @ coef) if problem.attack.is_sparse else problem.shift(eps, coef)
-    rows = _corrected_rows(signs.rows, residual, candidate.dual, shift, residual_noise(problem, coef))
+    force = problem.design.per_weight(candidate.dual)
+    rows = _corrected_rows(signs.rows, residual, force, shift, residual_noise(problem, coef))
     if not problem.attack.is_sparse:
         return Signs(rows, signs.columns)
 
-    penalty = eps * (signs.rows @ residual + problem.n * shift)
+    penalty = eps * (problem.design.weighted(signs.rows) @ residual + problem.n * shift)
     enters = np.abs(products.correlation) > penalty * (1 + _TIE) + correlation_noise(problem, candidate.dual)
     stays = coef * signs.columns > 0
     return Signs(rows, np.where(signs.columns == 0, np.sign(products.correlation) * enters, signs.columns * stays))

@@ -33,7 +33,7 @@ class Continuation:
     from_scratch: Sequence[Solver]
 
     def suits(self, eps: float) -> bool:
-        return self.problem.is_plain
+        return self.problem.has_exact_finish
 
     def candidates(self, search: Search) -> Iterator[Candidate]:
         neighbour = search.neighbours[-1] if search.neighbours else self._stepping_stone(search)

@@ -3,9 +3,9 @@
 Let s be the residuals' signs, 0 on the rows Z that are fitted exactly, and A the columns in use. With t = ε‖θ‖* and
 ν the gradient of that norm, the optimality conditions are smooth:
 
-    u = r + t·s off Z,    r = 0 on Z,    Aᵀu = λν,    λ = ε(sᵀr + nt).
+    u/ω = r + t·s off Z,    r = 0 on Z,    Aᵀu = λν,    λ = ε(sᵀΩr + nt),
 
-For ℓ1 they are linear.
+with ω the rows' weights, and Ω their diagonal matrix. For ℓ1 they are linear.
 """
 
 from typing import NamedTuple
@@ -44,29 +44,32 @@ def solve_for_signs(problem: Problem, eps: float, signs: Signs, coef: Array, dua
     system = _ConstrainedSystem(conditions.hessian(point, in_use), conditions.exact_rows)
     A = conditions.design.matrix
     exact = conditions.exact
+    design = problem.design
+    force = design.per_weight(dual)
+    exact_weights = 1.0 if design.row_weights is None else design.row_weights[exact]
 
     for number in range(_STEPS):
         if number:
             point = conditions.point(in_use)
         # The dual is refined as a variable of its own: recomputing it from r would lose its small digits.
         # First it is made r + t·s on the rows off Z. Those of Z count in the Hessian, so they take up their r too.
-        dual = dual + np.where(signs.rows == 0, point.residual, point.residual + point.shift * signs.rows - dual)
-        step, push = system.solve(dual @ A - point.penalty * point.direction, point.residual[exact])
+        force = force + np.where(signs.rows == 0, point.residual, point.residual + point.shift * signs.rows - force)
+        step, push = system.solve(design.weighted(force) @ A - point.penalty * point.direction, point.residual[exact])
         # The push is the change in the multipliers of Z. Then u follows the changes that the step makes to t and r.
-        dual[exact] += push
-        dual += eps * (point.direction @ step) * signs.rows - A @ step
+        force[exact] += push / exact_weights
+        force += eps * (point.direction @ step) * signs.rows - A @ step
         in_use = in_use + step
 
     coef = np.zeros_like(coef)
     coef[conditions.columns] = in_use
-    return coef, dual
+    return coef, design.weighted(force)
 
 
 class _Conditions:
     def __init__(self, problem: Problem, eps: float, signs: Signs) -> None:
         self._problem = problem
         self._eps = eps
-        self._row_signs = signs.rows
+        self._weighted_signs = problem.design.weighted(signs.rows)
         support = np.flatnonzero(signs.columns)
         self._column_signs = signs.columns[support]
         self.columns = problem.design.with_unattacked(support)
@@ -81,18 +84,20 @@ class _Conditions:
         direction = self.design.padded(gradient)
         residual = problem.y - self.design.times(coef)
         shift = self._eps * float(direction @ coef)
-        penalty = self._eps * float(self._row_signs @ residual + problem.n * shift)
+        penalty = self._eps * float(self._weighted_signs @ residual + problem.n * shift)
         return _Point(direction, residual, shift, penalty)
 
     def hessian(self, point: _Point, coef: Array) -> Array:
-        """Of Σ(sᵢrᵢ + t)²/2, which is AᵀA − ε(Aᵀs·νᵀ + ν·sᵀA) + nε²ννᵀ, plus λ times that of the norm.
+        """Of Σωᵢ(sᵢrᵢ + t)²/2, which is AᵀΩA − ε(AᵀΩs·νᵀ + ν·sᵀΩA) + nε²ννᵀ, plus λ times that of the norm.
 
-        The rows of Z may stay in AᵀA, since their residuals are constrained anyway.
+        The rows of Z may stay in AᵀΩA, since their residuals are constrained anyway.
         """
         whole = self._problem.dense
         eps = self._eps
         A = self.design.matrix
-        hessian = gram(A) if whole.is_wide else whole.column_gram[self.columns[:, None], self.columns]
+        hessian = (
+            gram(A, whole.row_weights) if whole.is_wide else whole.column_gram[self.columns[:, None], self.columns]
+        )
         along_direction = whole.n * eps**2
         if self._problem.attack.is_euclidean:
             # The norm's Hessian is (I − ννᵀ)/‖θ‖. Wrong signs must not make its weight negative.
@@ -101,7 +106,7 @@ class _Conditions:
             add_to_diagonal(hessian[:size, :size], ridge)
             along_direction -= ridge
         # The rest is ν·wᵀ + w·νᵀ, which one product gives.
-        pair = np.array([point.direction, along_direction / 2 * point.direction - eps * (self._row_signs @ A)])
+        pair = np.array([point.direction, along_direction / 2 * point.direction - eps * (self._weighted_signs @ A)])
         hessian += pair.T @ pair[::-1]
         return hessian
 

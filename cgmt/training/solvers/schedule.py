@@ -67,7 +67,7 @@ def _newton_methods(problem: Problem) -> list[Solver]:
         return [InteriorPoint(problem) if needs_all else interior[0], Multipliers(problem), interior[1]]
     active_set = ActiveSet(problem)
     if _has_small_gram(problem):
-        finish = active_set if problem.is_plain else Multipliers(problem, most_steps=_FINISHING_STEPS)
+        finish = active_set if problem.has_exact_finish else Multipliers(problem, most_steps=_FINISHING_STEPS)
         sure = [*interior, Multipliers(problem), active_set]
         return [finish, Continuation(problem, sure), *sure]
     # From scratch, a radius far below the zero threshold is quicker by the interior-point method.
@@ -75,7 +75,7 @@ def _newton_methods(problem: Problem) -> list[Solver]:
     least_share = 0.0
     if is_wide_linf:
         least_share = NEARLY_LINEAR
-    elif problem.is_plain:
+    elif problem.has_exact_finish:
         least_share = SMALL_RADIUS
     near = Multipliers(problem, least_cold_radius=least_share * problem.zero_threshold)
     sure = [*interior, Multipliers(problem)] if least_share else interior

@@ -212,7 +212,8 @@ class Splitting:
             return np.inf
         if is_alone and problem.is_plain and problem.attack.is_euclidean and not iterates.residual.any():
             return np.inf  # to least squares
-        if problem.is_plain and problem.attack.is_sparse and number >= (_LONE_STEPS if is_alone else _BATCH_STEPS):
+        has_run_long = number >= (_LONE_STEPS if is_alone else _BATCH_STEPS)
+        if has_run_long and problem.has_exact_finish and problem.attack.is_sparse:
             return _SPARSE_HANDOVER
         return _SMALL_HANDOVER if _is_small(problem) else 0.0
 

@@ -85,7 +85,7 @@ class InteriorPoint:
 
     @property
     def _can_finish(self) -> bool:
-        return self.problem.is_plain and self.cone is None
+        return self.problem.has_exact_finish and self.cone is None
 
     def _path(self, search: Search) -> CentralPath:
         problem = self.problem

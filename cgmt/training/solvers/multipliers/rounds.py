@@ -57,8 +57,11 @@ class Round(NamedTuple):
 
 def rounds(
     problem: Problem, working: WorkingSet, newton: NewtonSteps, eps: float, tol: float, centre: Point, boldness: float
-) -> Iterator[Round]:
-    """For the `problem` on the working set, for as long as they gain anything and the caller wants more."""
+) -> Iterator[Round | None]:
+    """For the `problem` on the working set, for as long as they gain anything and the caller wants more.
+
+    None is a round that failed.
+    """
     unit = _natural_steps(problem, centre)
     refinements = 0
     stayed = 0
@@ -68,12 +71,12 @@ def rounds(
         subproblem = Subproblem(problem, _aim(problem, eps, tol, centre), centre, steps)
         found = _solve(subproblem, working, newton, boldness, pulls)
         pulls = None
+        yield found
         if found is None:
             boldness *= _RETREAT
             if boldness < _LEAST_BOLDNESS:
                 return
             continue
-        yield found
 
         centre = found.point
         if found.is_exhausted:

@@ -139,6 +139,10 @@ class Multipliers:
         wants_look = small.p < self._problem.p and tol < _FIRST_LOOK and np.count_nonzero(coef) > _MANY_IN_USE
         progress = _Progress(tol, polishes=design.matrix.size <= _SMALL_DESIGN and tol < _FIRST_LOOK)
         for found in rounds(small, working, self._newton, eps, tol, centre, start.boldness):
+            if found is None:
+                if progress.is_solved or self._most_steps < math.inf:
+                    break  # neither polishing nor a quick finish is worth a struggle
+                continue
             point = found.point
             products = Products(found.scores, design.correlate(point.dual))
             gap = certificate.check(Candidate(eps, point.coef, point.dual, products)).net_gap
@@ -164,13 +168,17 @@ class _Progress:
         self.steps = 0
         self.has_ended = False
 
+    @property
+    def is_solved(self) -> bool:
+        return self._gap <= self._tol
+
     def add(self, found: Round, gap: float) -> None:
         self.steps += found.steps
         # A classifier has no gap to go by until its dual is feasible.
         self._idle = 0 if gap < self._gap or self._gap >= 1 else self._idle + 1
-        if self._gap <= self._tol:
-            self._polishing_left = 0 if found.is_exhausted else self._polishing_left - 1
+        if self.is_solved:
+            self._polishing_left = 0 if found.is_exhausted or found.steps > 1 else self._polishing_left - 1
         if self.best is None or gap <= max(self._gap, self._tol):
             self.best = found
             self._gap = gap
-        self.has_ended = not self._polishing_left if self._gap <= self._tol else self._idle >= _PATIENCE
+        self.has_ended = not self._polishing_left if self.is_solved else self._idle >= _PATIENCE
