@@ -73,6 +73,11 @@ class Problem:
         return bool(np.any(self.decay) or np.any(self.damping))
 
     @cached_property
+    def may_separate(self) -> bool:
+        """Whether the loss may have no minimizer: a classifier with no decay to hold its size."""
+        return self.has_labels and not self.has_decay
+
+    @cached_property
     def has_exact_finish(self) -> bool:
         """The active set is written for the squared loss of a dense design under ℓ2 or ℓ∞, with no decay."""
         has_plain_norm = self.attack.is_euclidean or self.attack.is_sparse

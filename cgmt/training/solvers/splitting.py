@@ -160,7 +160,6 @@ class Splitting:
             least_errors=np.full((len(radii), _WINDOW), np.inf),
             check_below=np.full(len(radii), _FIRST_CHECK * certificate.tol),
         )
-        may_separate = problem.has_labels and not problem.has_decay
         is_alone = len(radii) == 1
         for number in range(_MAX_STEPS):
             linear = ridge_step(problem, self._ridge, iterates, tuning)
@@ -171,7 +170,7 @@ class Splitting:
 
             must_end = self._has_stalled(progress, error, number)
             must_end |= error < self._handover(iterates, number, is_alone)
-            if may_separate and number % _SEPARATION_CHECK == _SEPARATION_CHECK - 1:
+            if problem.may_separate and number % _SEPARATION_CHECK == _SEPARATION_CHECK - 1:
                 progress.check_below[:] = np.inf
             is_going = self._settle(outcomes, certificate, iterates, linear, error, progress, must_end)
             if not is_going.any():

@@ -90,8 +90,7 @@ class InteriorPoint:
     def _path(self, search: Search) -> CentralPath:
         problem = self.problem
         cone = (self.cone or CONES[problem.attack])(problem.n, problem.p)
-        must_settle = problem.has_labels and not problem.has_decay
-        least_gap = _SETTLING_SHARE * search.certificate.tol if must_settle else 0.0
+        least_gap = _SETTLING_SHARE * search.certificate.tol if problem.may_separate else 0.0
         return CentralPath(problem, search.eps, _rows_of(problem, cone.degree), cone, self.by_qr, least_gap)
 
     def _readings(self, iterate: Iterate, search: Search) -> _Readings:

@@ -142,7 +142,7 @@ def _first_trial(subproblem: Subproblem, working: WorkingSet, newton: NewtonStep
 
 def _aim(problem: Problem, eps: float, tol: float, point: Point) -> float:
     """The radius to solve for."""
-    if not problem.has_labels or problem.has_decay:
+    if not problem.may_separate:
         return eps
     objective = problem.mean_loss(point.shift + problem.y * point.residual)
     per_log_radius = point.shift * float(np.abs(point.dual).mean())

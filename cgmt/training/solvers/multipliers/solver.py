@@ -126,7 +126,7 @@ class Multipliers:
     def _separates(self, point: Point, scores: Array) -> bool:
         """Then there is no minimiser to look for."""
         problem = self._problem
-        if not problem.has_labels or problem.has_decay:
+        if not problem.may_separate:
             return False
         return separates(problem.loss.shortfall(problem.y, scores, point.shift))
 
