@@ -8,6 +8,8 @@ from .checks.errors import TableError as TableError
 from .estimators.classifier import AdversarialClassifier as AdversarialClassifier
 from .estimators.regressors import AdversarialRegressor as AdversarialRegressor
 from .estimators.regressors import AdversarialRegressorCV as AdversarialRegressorCV
+from .model.losses.base import MarginLoss as MarginLoss
+from .model.losses.base import RegressionLoss as RegressionLoss
 from .model.populations import Groups as Groups
 from .model.populations import Model as Model
 from .model.risks import Risks as Risks
@@ -80,5 +82,3 @@ from .training.validation.held_out import HeldOut as HeldOut
 from .training.validation.held_out import held_out_risks as held_out_risks
 
 __version__: str
-from .model.losses.base import MarginLoss as MarginLoss
-from .model.losses.base import RegressionLoss as RegressionLoss

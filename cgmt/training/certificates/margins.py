@@ -1,4 +1,4 @@
-"""The duality gap of a classifier. docs/training.md derives the bound.
+"""The duality gap of a classifier. docs/certificate.md derives the bound.
 
 A dual u has the weights w = y·u. They must lie from 0 to ω times the loss's largest slope, and u must have no
 correlation with the free columns. Split that with the others as Aᵀu = g + e, where ‖g‖ ≤ εΣw and g is zero off X. Then

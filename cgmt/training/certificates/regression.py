@@ -1,4 +1,4 @@
-"""The duality gap of a regression. docs/training.md derives the bound.
+"""The duality gap of a regression. docs/certificate.md derives the bound.
 
 Take any dual u with no correlation to the free columns, and split its correlation with the others as Aᵀu = g + e,
 where g is zero off X. Take any weights w ≥ |u| with εΣw ≥ ‖g‖. Then n times the objective is at least
